@@ -1,0 +1,96 @@
+// Package event defines what a run reports and how it reaches a person. The
+// engine emits events; the terminal, --json and the journal only read them.
+package event
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+)
+
+// A Kind says which fields of an Event are set.
+type Kind string
+
+// The kinds of event.
+const (
+	TurnStart  Kind = "turn_start"  // Backend; Text is the prompt
+	ToolCall   Kind = "tool_call"   // Tool, ToolUseID, Input
+	Decision   Kind = "decision"    // Hook, Tool, ToolUseID, Input, Verdict, Source; Text is the reason
+	ToolResult Kind = "tool_result" // ToolUseID, Failed
+	TurnEnd    Kind = "turn_end"    // SessionID, CostUSD, OutputTokens, DurationMs, Replayed; Text is the answer, or the error if Failed
+	Retry      Kind = "retry"       // Text is the cause; Until is when the next attempt starts
+	Progress   Kind = "progress"    // of one fan-out, named by Scope: Done, Failures, Total; Text is its label
+	Budget     Kind = "budget"      // CostUSD is the limit on Scope
+	Notice     Kind = "notice"      // Text
+	Warning    Kind = "warning"     // Text
+	Debug      Kind = "debug"       // Text, shown under --verbose
+)
+
+// An Event is one thing that happened in a run. Its JSON form is what --json prints.
+type Event struct {
+	Time time.Time `json:"time"`
+	Kind Kind      `json:"kind"`
+	// Turn numbers the run's turns from 1, and is 0 outside any.
+	Turn int `json:"turn,omitzero"`
+	// Scope is the path of fan-out items, steps and children in which it happened.
+	Scope     string          `json:"scope,omitzero"`
+	Backend   string          `json:"backend,omitzero"`
+	SessionID string          `json:"sessionId,omitzero"`
+	Text      string          `json:"text,omitzero"`
+	Hook      string          `json:"hook,omitzero"`
+	Tool      string          `json:"tool,omitzero"`
+	ToolUseID string          `json:"toolUseId,omitzero"`
+	Input     json.RawMessage `json:"input,omitzero"`
+	// Verdict is allow, ask, deny, halt, rewrite or withhold.
+	Verdict string `json:"verdict,omitzero"`
+	// Source is who decided: a handler's file and line, or "you".
+	Source   string `json:"source,omitzero"`
+	Failed   bool   `json:"failed,omitzero"`
+	Replayed bool   `json:"replayed,omitzero"`
+	// CostUSD is nil when the backend reports no cost.
+	CostUSD      *float64  `json:"costUsd,omitzero"`
+	OutputTokens int64     `json:"outputTokens,omitzero"`
+	DurationMs   int64     `json:"durationMs,omitzero"`
+	Until        time.Time `json:"until,omitzero"`
+	Done         int       `json:"done,omitzero"`
+	Failures     int       `json:"failures,omitzero"`
+	Total        int       `json:"total,omitzero"`
+}
+
+// A Sink receives events from any goroutine, and must not block for long. Nil discards them.
+type Sink func(Event)
+
+// Emit stamps e with the time, if it has none, and sends it.
+func (s Sink) Emit(e Event) {
+	if s == nil {
+		return
+	}
+	if e.Time.IsZero() {
+		e.Time = time.Now()
+	}
+	s(e)
+}
+
+// ErrNoPerson is the answer to a question when there is no terminal.
+var ErrNoPerson = errors.New("there is no terminal to ask at")
+
+// A Question is put to the person who runs the script.
+type Question struct {
+	Text string
+	// Detail is shown whole under Text: the command to approve, a diff.
+	Detail string
+	// Choices are the possible answers; with none, any text is one. There is no default.
+	Choices []string
+}
+
+// A Person answers questions, one at a time, from any goroutine. Nil stands for nobody.
+type Person func(context.Context, Question) (string, error)
+
+// Ask returns the answer, or ErrNoPerson.
+func (p Person) Ask(ctx context.Context, q Question) (string, error) {
+	if p == nil {
+		return "", ErrNoPerson
+	}
+	return p(ctx, q)
+}

@@ -1,0 +1,233 @@
+// Package loop runs one goja runtime on one goroutine, with promises, timers,
+// deadlines and a context.Context that follows a script across await.
+//
+// Unless a method says "any goroutine", it may be called only from a task,
+// that is, from a function given to Post or from a binding that a script calls.
+package loop
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/dlclark/regexp2/v2"
+	"github.com/dop251/goja"
+)
+
+const (
+	// MaxCallDepth is low because goja takes quadratic time to unwind an overflow through native frames.
+	MaxCallDepth = 2000
+	// RegexTimeout bounds one match. goja's regex engine backtracks and ignores interrupts.
+	RegexTimeout = 5 * time.Second
+)
+
+// ErrClosed is why a loop that was closed without a fault runs nothing more.
+var ErrClosed = errors.New("the script has ended")
+
+var limitRegexes = sync.OnceFunc(func() { regexp2.DefaultMatchTimeout = RegexTimeout })
+
+// Tasks and promise callbacks enter Go through a JS frame. With an empty call
+// stack goja would run the job queue, and clear its stack, after every nested call.
+var trampolines = sync.OnceValue(func() *goja.Program {
+	return goja.MustCompile("agoja:internal/loop", `({
+		enter(task) { task() },
+		async settle(value, done) { try { value = await value } catch (e) { return void done(false, e) } done(true, value) },
+	})`, true)
+})
+
+type task struct {
+	ctx context.Context
+	run func()
+}
+
+// A Loop owns a runtime and the goroutine that may touch it.
+type Loop struct {
+	vm            *goja.Runtime
+	enter, settle goja.Callable
+	runCurrent    goja.Value
+	current       func()
+	ctx           atomic.Pointer[context.Context]
+	// beat is odd while a task runs, and differs from task to task.
+	beat              atomic.Uint64
+	watchdog          sync.Once
+	timers            timerQueue
+	rejections        []rejection
+	unhandledPromises map[*goja.Promise]bool
+	onUncaught        func(thrown goja.Value, fromPromise bool) bool
+
+	mu       sync.Mutex
+	queue    []task
+	holds    int
+	draining []chan struct{}
+	wake     chan struct{}
+
+	life context.Context
+	end  context.CancelCauseFunc
+}
+
+// New starts a loop. It runs until Stop, even with nothing to do.
+func New() *Loop {
+	limitRegexes()
+	l := &Loop{vm: goja.New(), wake: make(chan struct{}, 1), unhandledPromises: map[*goja.Promise]bool{}}
+	l.life, l.end = context.WithCancelCause(context.Background())
+	l.setContext(context.Background())
+	l.vm.SetMaxCallStackSize(MaxCallDepth)
+	l.vm.SetAsyncContextTracker(contextTracker{l})
+	l.vm.SetPromiseRejectionTracker(l.trackRejection)
+	helpers := Must(l.vm.RunProgram(trampolines())).ToObject(l.vm)
+	l.enter, _ = goja.AssertFunction(helpers.Get("enter"))
+	l.settle, _ = goja.AssertFunction(helpers.Get("settle"))
+	l.runCurrent = l.vm.ToValue(func(goja.FunctionCall) goja.Value {
+		l.current()
+		return goja.Undefined()
+	})
+	go l.serve()
+	return l
+}
+
+// VM returns the runtime.
+func (l *Loop) VM() *goja.Runtime { return l.vm }
+
+// Post queues run as a task under ctx. Promise jobs run when it returns. It
+// never blocks, and does nothing once the loop has stopped. Any goroutine.
+func (l *Loop) Post(ctx context.Context, run func()) {
+	l.mu.Lock()
+	if l.life.Err() == nil {
+		l.queue = append(l.queue, task{ctx, run})
+	}
+	l.mu.Unlock()
+	l.nudge()
+}
+
+// Do runs fn as a task and waits for it. What fn throws is returned as an
+// *Error. Any goroutine but the loop's.
+func (l *Loop) Do(ctx context.Context, fn func()) error {
+	_, err := Wait(ctx, l, func() goja.Value { fn(); return goja.Undefined() }, func(goja.Value) struct{} { return struct{}{} })
+	return err
+}
+
+// Hold keeps Drain waiting until release is called. Any goroutine; release may be called again.
+func (l *Loop) Hold() (release func()) {
+	l.addHolds(1)
+	return sync.OnceFunc(func() { l.addHolds(-1) })
+}
+
+func (l *Loop) addHolds(n int) {
+	l.mu.Lock()
+	l.holds += n
+	idle := l.holds == 0
+	l.mu.Unlock()
+	if idle {
+		l.nudge()
+	}
+}
+
+// Drain waits until no task, hold or referenced timer is left, which is when
+// Node would exit. Any goroutine but the loop's.
+func (l *Loop) Drain(ctx context.Context) error {
+	idle := make(chan struct{})
+	l.mu.Lock()
+	l.draining = append(l.draining, idle)
+	l.mu.Unlock()
+	l.nudge()
+	select {
+	case <-idle:
+		return l.Err()
+	case <-l.Done():
+		return l.Err()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Stop ends the loop for good, interrupting any running code; the first cause
+// stands. It does not wait, since a built-in cannot be interrupted. Any goroutine.
+func (l *Loop) Stop(cause error) {
+	l.end(cause)
+	l.vm.Interrupt(cause)
+}
+
+// Done is closed when the loop has stopped. Any goroutine.
+func (l *Loop) Done() <-chan struct{} { return l.life.Done() }
+
+// Err returns the cause given to Stop, or nil while the loop runs. Any goroutine.
+func (l *Loop) Err() error { return context.Cause(l.life) }
+
+func (l *Loop) nudge() {
+	select {
+	case l.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (l *Loop) serve() {
+	alarm := time.NewTimer(time.Hour)
+	defer alarm.Stop()
+	var batch []task
+	for l.life.Err() == nil {
+		l.fireTimers()
+		batch = l.takeTasks(batch)
+		for _, t := range batch {
+			l.runTask(t)
+		}
+		if len(batch) > 0 {
+			continue
+		}
+		alarm.Reset(l.timers.untilNext())
+		select {
+		case <-l.wake:
+		case <-alarm.C:
+		case <-l.Done():
+		}
+	}
+}
+
+// takeTasks trades a spent batch for the queue, and tells Drain when there is nothing left.
+func (l *Loop) takeTasks(spent []task) []task {
+	clear(spent)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	batch := l.queue
+	l.queue = spent[:0]
+	if len(batch) == 0 && l.holds == 0 && l.timers.referenced == 0 {
+		for _, idle := range l.draining {
+			close(idle)
+		}
+		l.draining = nil
+	}
+	return batch
+}
+
+func (l *Loop) runTask(t task) {
+	// An interrupt that came too late for the last task must not hit this one.
+	l.vm.ClearInterrupt()
+	if l.life.Err() != nil {
+		return
+	}
+	l.beat.Add(1)
+	defer l.beat.Add(1)
+	defer func() {
+		if fault := recover(); fault != nil {
+			l.Stop(internalError(fault))
+		}
+	}()
+	l.enterTask(t)
+	l.reportRejections()
+}
+
+func (l *Loop) enterTask(t task) {
+	l.setContext(t.ctx)
+	l.current = t.run
+	_, err := l.enter(nil, l.runCurrent)
+	l.current = nil
+	if err != nil {
+		l.uncaught(t.ctx, err)
+	}
+}
+
+func internalError(fault any) error {
+	return fmt.Errorf("internal error in agoja: %v; please report it with the script that caused it", fault)
+}

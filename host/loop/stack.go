@@ -1,0 +1,56 @@
+package loop
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+const maxFrames = 16
+
+// InternalSource starts the name of every program and module that is part of
+// agoja's runtime. Its frames are left out of stacks.
+const InternalSource = "agoja:internal"
+
+// A Frame is a place in a source file, after source maps.
+type Frame struct {
+	Func, File   string
+	Line, Column int
+}
+
+func (f Frame) String() string {
+	place := fmt.Sprintf("%s:%d:%d", f.File, f.Line, f.Column)
+	if f.Func == "" {
+		return place
+	}
+	return f.Func + " (" + place + ")"
+}
+
+var framePattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^\tat (?:([^\s/]+(?: [^\s/(]+)*) \()?(.+):(\d+):(\d+)\(\d+\)\)?$`)
+})
+
+// ParseStack returns the user's frames in the text of a goja stack.
+func ParseStack(stack string) []Frame {
+	var frames []Frame
+	for _, m := range framePattern().FindAllStringSubmatch(stack, -1) {
+		if strings.HasPrefix(m[2], InternalSource) || len(frames) == maxFrames {
+			continue
+		}
+		line, _ := strconv.Atoi(m[3])
+		column, _ := strconv.Atoi(m[4])
+		frames = append(frames, Frame{Func: m[1], File: m[2], Line: line, Column: column})
+	}
+	return frames
+}
+
+// Caller returns the innermost of the user's frames on the current stack.
+func (l *Loop) Caller() (Frame, bool) {
+	frames := ParseStack(formatStack(l.CallSite()))
+	if len(frames) == 0 {
+		return Frame{}, false
+	}
+	return frames[0], true
+}

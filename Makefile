@@ -1,0 +1,68 @@
+# Go and npm are all that these targets need. What they install stays in node_modules and .tools.
+
+GOLANGCI_LINT_VERSION := 2.15.0
+GOLANGCI_LINT := .tools/golangci-lint
+NPM_BIN := $(CURDIR)/node_modules/.bin
+RELEASE := -trimpath -ldflags='-s -w'
+
+# The race detector needs a C compiler. agoja itself has no C in it.
+RACE ?= $(shell command -v "$$(go env CC | cut -d' ' -f1)" >/dev/null && echo -race)
+GO_TEST = CGO_ENABLED=$(if $(RACE),1,0) go test $(RACE)
+
+# $(call npm-ci,DIR) installs DIR's packages unless its lock file is the one that was last installed.
+# Install scripts never run, so the result does not depend on npm's settings. A linked
+# node_modules belongs to another checkout and is left alone.
+npm-ci = cd $(1) && { test -L node_modules || cmp -s package-lock.json node_modules/.installed-lock || \
+	{ npm ci --include=dev --include=optional --ignore-scripts && $(2) && cp package-lock.json node_modules/.installed-lock; }; }
+
+.PHONY: build install demo test soak lint lint-go lint-js vet format bench packages golangci-lint
+
+build:
+	CGO_ENABLED=0 go build $(RELEASE) -o agoja .
+
+install:
+	CGO_ENABLED=0 go install $(RELEASE) .
+
+# The model is scripted, so the demo needs no account. The CLI, its tools and the Go tests are real.
+demo: build packages
+	@project=$$(mktemp -d) && trap 'rm -rf "$$project"' EXIT && cp -R examples/demo/testdata/project/. "$$project" && \
+		cd "$$project" && AGOJA_CLAUDE="$(NPM_BIN)/claude" GOCACHE="$$(go env GOCACHE)" \
+		"$(CURDIR)/agoja" run "$(CURDIR)/examples/demo/fix.ts" --mock "$(CURDIR)/examples/demo/fix.json"
+
+test: packages
+	$(GO_TEST) -timeout 15m ./...
+
+# The same proofs as `test`, with their large counts.
+soak: packages
+	AGOJA_SOAK=1 CGO_ENABLED=0 go test -count=1 -timeout 120m ./...
+
+lint: lint-js lint-go vet
+
+lint-go: golangci-lint
+	$(GOLANGCI_LINT) run
+
+# The second project is the examples as a user's editor sees them, with no package installed.
+lint-js: packages
+	"$(NPM_BIN)/biome" ci --error-on-warnings
+	"$(NPM_BIN)/tsc" --noEmit
+	"$(NPM_BIN)/tsc" --noEmit -p examples
+
+vet:
+	for os in linux darwin windows; do CGO_ENABLED=0 GOOS=$$os go vet ./... || exit 1; done
+
+format: packages golangci-lint
+	"$(NPM_BIN)/biome" check --write
+	$(GOLANGCI_LINT) fmt
+
+# For example: make bench BENCH='-run hook -rounds 50'
+bench: build packages
+	@$(call npm-ci,host/bench,(cd node_modules/bun && node install.js))
+	go run ./host/bench -agoja ./agoja $(BENCH)
+
+# Claude Code's install script only moves its binary into place.
+packages:
+	@$(call npm-ci,.,node node_modules/@anthropic-ai/claude-code/install.cjs)
+
+golangci-lint:
+	@$(GOLANGCI_LINT) version --short 2>/dev/null | grep -qx '$(GOLANGCI_LINT_VERSION)' || CGO_ENABLED=0 GOBIN="$(CURDIR)/.tools" \
+		go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)

@@ -1,0 +1,118 @@
+// Package proc starts child processes and sees that none outlives its run,
+// however the run ends. It also frames their output into lines.
+package proc
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+)
+
+// Grace is how long a process has between SIGTERM and SIGKILL.
+const Grace = 2 * time.Second
+
+// ErrClosed is the error of a start after the family has closed.
+var ErrClosed = errors.New("the run has ended")
+
+// A Family is every process that one run started, directly or not. Each carries
+// the family's marker in its environment, which finds it even after it has left
+// its parent and its process group. All methods are safe from any goroutine.
+type Family struct {
+	marker string
+
+	mu      sync.Mutex
+	started int
+	closed  bool
+	keeper  keeper
+}
+
+// NewFamily starts nothing yet.
+func NewFamily() *Family { return &Family{marker: "AGOJA_FAMILY_" + rand.Text()[:16]} }
+
+// A Process is a running or finished child.
+type Process struct {
+	cmd    *exec.Cmd
+	family *Family
+	marker string
+	done   chan struct{}
+	err    error
+	branch branch
+}
+
+// Start starts cmd in a session of its own, so that the terminal's Ctrl-C
+// reaches only agoja. The family calls cmd.Wait; the caller must not.
+func (f *Family) Start(cmd *exec.Cmd) (*Process, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.closed {
+		return nil, ErrClosed
+	}
+	f.started++
+	p := &Process{cmd: cmd, family: f, marker: f.marker + "=" + strconv.Itoa(f.started), done: make(chan struct{})}
+	if cmd.Env == nil {
+		cmd.Env = os.Environ()
+	}
+	cmd.Env = append(slices.Clip(cmd.Env), p.marker)
+	if err := f.keeper.start(p); err != nil {
+		return nil, err
+	}
+	go func() {
+		p.err = cmd.Wait()
+		f.mu.Lock()
+		f.keeper.exited(p)
+		f.mu.Unlock()
+		close(p.done)
+	}()
+	return p, nil
+}
+
+// Run starts cmd and waits for it. If ctx ends first, it stops cmd and returns ctx's cause.
+func (f *Family) Run(ctx context.Context, cmd *exec.Cmd) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	p, err := f.Start(cmd)
+	if err != nil {
+		return err
+	}
+	select {
+	case <-p.done:
+		return p.err
+	case <-ctx.Done():
+		p.Stop()
+		<-p.done
+		return context.Cause(ctx)
+	}
+}
+
+// Close ends every process of the family and returns when they are gone.
+func (f *Family) Close() {
+	f.mu.Lock()
+	wasClosed := f.closed
+	f.closed = true
+	f.mu.Unlock()
+	if !wasClosed {
+		f.endAll()
+	}
+}
+
+// Pid returns the process id.
+func (p *Process) Pid() int { return p.cmd.Process.Pid }
+
+// Done is closed when cmd.Wait has returned.
+func (p *Process) Done() <-chan struct{} { return p.done }
+
+// Wait returns the result of cmd.Wait.
+func (p *Process) Wait() error {
+	<-p.done
+	return p.err
+}
+
+// Signal signals the process alone.
+func (p *Process) Signal(sig os.Signal) error { return p.cmd.Process.Signal(sig) }

@@ -1,0 +1,64 @@
+package proc
+
+import (
+	"fmt"
+	"runtime"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// A keeper holds the family's job object. Windows ends a job's processes when
+// its last handle closes, so also when agoja is killed.
+type keeper struct{ job windows.Handle }
+
+// A branch is the nested job of one child and its descendants.
+type branch struct{ job windows.Handle }
+
+func (k *keeper) start(p *Process) (err error) {
+	if k.job == 0 {
+		if k.job, err = newFamilyJob(); err != nil {
+			return fmt.Errorf("cannot create a job object: %w", err)
+		}
+	}
+	if p.branch.job, err = windows.CreateJobObject(nil, nil); err != nil {
+		return fmt.Errorf("cannot create a job object: %w", err)
+	}
+	runtime.AddCleanup(p, func(job windows.Handle) { _ = windows.CloseHandle(job) }, p.branch.job)
+	p.cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
+	if err := p.cmd.Start(); err != nil {
+		return err
+	}
+	// Assigning fails only for a process that has already exited.
+	return p.cmd.Process.WithHandle(func(process uintptr) {
+		_ = windows.AssignProcessToJobObject(k.job, windows.Handle(process))
+		_ = windows.AssignProcessToJobObject(p.branch.job, windows.Handle(process))
+	})
+}
+
+func newFamilyJob() (windows.Handle, error) {
+	job, err := windows.CreateJobObject(nil, nil)
+	if err != nil {
+		return 0, err
+	}
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	return job, err
+}
+
+func (*keeper) exited(*Process) {}
+
+func (f *Family) endAll() {
+	if f.keeper.job != 0 {
+		_ = windows.CloseHandle(f.keeper.job)
+	}
+}
+
+// Stop ends the process and all that it started.
+func (p *Process) Stop() {
+	_ = windows.TerminateJobObject(p.branch.job, 1)
+	runtime.KeepAlive(p)
+}

@@ -1,0 +1,26 @@
+//go:build unix && !linux
+
+package proc
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+)
+
+// listProcesses returns the live processes. With -E, ps adds each one's environment to its command.
+func listProcesses(marker string) []listing {
+	out, _ := exec.Command("/bin/ps", "-axwwE", "-o", "pid=,ppid=,pgid=,stat=,command=").Output()
+	marker = strings.ReplaceAll(marker, "\x00", " ")
+	var all []listing
+	for line := range strings.Lines(string(out)) {
+		var p listing
+		var state string
+		if _, err := fmt.Sscan(line, &p.pid, &p.parent, &p.group, &state); err == nil && state[0] != 'Z' && p.pid != os.Getpid() {
+			p.marked = strings.Contains(strings.TrimSpace(line)+" ", marker)
+			all = append(all, p)
+		}
+	}
+	return all
+}

@@ -1,0 +1,55 @@
+package proc
+
+import (
+	"bytes"
+	"os"
+	"strconv"
+	"syscall"
+)
+
+// listProcesses returns the live processes that started no earlier than this one.
+func listProcesses(marker string) []listing {
+	dir, err := os.Open("/proc")
+	if err != nil {
+		return nil
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(-1)
+	_, born, _ := readStat("self")
+	var all []listing
+	for _, name := range names {
+		pid, err := strconv.Atoi(name)
+		if err != nil || pid == os.Getpid() {
+			continue
+		}
+		if p, started, alive := readStat(name); alive && started >= born {
+			environ, _ := os.ReadFile("/proc/" + name + "/environ")
+			p.pid, p.marked = pid, bytes.Contains(environ, []byte(marker))
+			all = append(all, p)
+		}
+	}
+	return all
+}
+
+// readStat reads /proc/NAME/stat (see proc(5)). It runs for every process of the
+// machine, hence the bare system calls.
+func readStat(name string) (p listing, started uint64, alive bool) {
+	fd, err := syscall.Open("/proc/"+name+"/stat", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return p, 0, false
+	}
+	var buffer [1024]byte
+	n, _ := syscall.Read(fd, buffer[:])
+	_ = syscall.Close(fd)
+	stat := buffer[:max(n, 0)]
+	const state, parent, group, threads, startTime = 0, 1, 2, 17, 19 // counted from after the name
+	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+	if len(fields) <= startTime {
+		return p, 0, false
+	}
+	p.parent, _ = strconv.Atoi(string(fields[parent]))
+	p.group, _ = strconv.Atoi(string(fields[group]))
+	started, _ = strconv.ParseUint(string(fields[startTime]), 10, 64)
+	// A process whose first thread has ended shows as a zombie while the others run.
+	return p, started, fields[state][0] != 'Z' || string(fields[threads]) != "1"
+}

@@ -1,0 +1,213 @@
+// Package jsjson turns JSON text into JS values and back. It stands in for
+// goja's own JSON functions, which are slower and which deep nesting can crash
+// or stall. Call it on the runtime's goroutine only.
+package jsjson
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"io"
+	"strconv"
+	"sync"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/dop251/goja"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// MaxDepth is how deeply arrays and objects may nest, in either direction.
+const MaxDepth = 2000
+
+// An Error describes a text or value that is not JSON. Scripts see it as an instance of Class.
+type Error struct{ Class, Message string }
+
+func (e *Error) Error() string { return e.Message }
+
+// Fields names the error's JS class.
+func (e *Error) Fields() map[string]any { return map[string]any{"name": e.Class} }
+
+func tooDeep() *Error {
+	return &Error{"RangeError", fmt.Sprintf("JSON is nested more than %d levels deep", MaxDepth)}
+}
+
+type parser struct {
+	vm      *goja.Runtime
+	source  bytes.Buffer
+	decoder jsontext.Decoder
+	// items holds the elements of every open array.
+	items []any
+	// names spares an allocation for the keys that messages keep repeating.
+	names [256]string
+	seed  maphash.Seed
+}
+
+var parsers = sync.Pool{New: func() any { return &parser{seed: maphash.MakeSeed()} }}
+
+// Parse decodes one JSON value into plain objects and arrays. It does not keep data.
+func Parse(vm *goja.Runtime, data []byte) (goja.Value, error) {
+	p := parsers.Get().(*parser)
+	defer p.release()
+	// jsontext reads a bytes.Buffer in place.
+	p.vm, p.source = vm, *bytes.NewBuffer(data)
+	p.decoder.Reset(&p.source, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	value, err := p.value(0)
+	if err != nil {
+		return nil, explain(err, data)
+	}
+	if rest := bytes.TrimLeft(data[p.decoder.InputOffset():], " \t\r\n"); len(rest) > 0 {
+		return nil, &Error{"SyntaxError", fmt.Sprintf("Unexpected non-whitespace character after JSON at position %d", len(data)-len(rest))}
+	}
+	return value, nil
+}
+
+func (p *parser) release() {
+	p.vm, p.source = nil, bytes.Buffer{}
+	p.decoder.Reset(&p.source)
+	clear(p.items)
+	p.items = p.items[:0]
+	parsers.Put(p)
+}
+
+func (p *parser) value(depth int) (goja.Value, error) {
+	kind := p.decoder.PeekKind()
+	if kind == '{' || kind == '[' {
+		if depth == MaxDepth {
+			return nil, tooDeep()
+		}
+		if _, err := p.decoder.ReadToken(); err != nil {
+			return nil, err
+		}
+		if kind == '{' {
+			return p.object(depth + 1)
+		}
+		return p.array(depth + 1)
+	}
+	raw, err := p.decoder.ReadValue()
+	if err != nil {
+		return nil, err
+	}
+	switch kind {
+	case '"':
+		return p.text(raw), nil
+	case 'n':
+		return goja.Null(), nil
+	case 't', 'f':
+		return p.vm.ToValue(kind == 't'), nil
+	}
+	number, _ := strconv.ParseFloat(string(raw), 64) // out of range gives Infinity, as JS wants
+	return p.vm.ToValue(number), nil
+}
+
+func (p *parser) object(depth int) (goja.Value, error) {
+	object := p.vm.NewObject()
+	for p.decoder.PeekKind() != '}' {
+		raw, err := p.decoder.ReadValue()
+		if err != nil {
+			return nil, err
+		}
+		name := p.name(raw)
+		value, err := p.value(depth)
+		if err != nil {
+			return nil, err
+		}
+		// Defined rather than set, so that "__proto__" stays data.
+		if err := object.DefineDataProperty(name, value, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_TRUE); err != nil {
+			return nil, err
+		}
+	}
+	_, err := p.decoder.ReadToken()
+	return object, err
+}
+
+func (p *parser) array(depth int) (goja.Value, error) {
+	start := len(p.items)
+	for p.decoder.PeekKind() != ']' {
+		value, err := p.value(depth)
+		if err != nil {
+			return nil, err
+		}
+		p.items = append(p.items, value)
+	}
+	array := p.vm.NewArray(p.items[start:]...)
+	clear(p.items[start:])
+	p.items = p.items[:start]
+	_, err := p.decoder.ReadToken()
+	return array, err
+}
+
+func (p *parser) name(quoted []byte) string {
+	const longestKept = 64
+	name := unquote(quoted)
+	if len(name) > longestKept {
+		return string(name)
+	}
+	slot := &p.names[byte(maphash.Bytes(p.seed, name))]
+	if *slot != string(name) {
+		*slot = string(name)
+	}
+	return *slot
+}
+
+func (p *parser) text(quoted []byte) goja.Value {
+	text := unquote(quoted)
+	if len(text) != len(quoted)-2 && bytes.Contains(text, []byte("\uFFFD")) {
+		return withLoneSurrogates(quoted)
+	}
+	return p.vm.ToValue(string(text))
+}
+
+// unquote decodes a string that the decoder has checked. The result may share its bytes.
+func unquote(quoted []byte) []byte {
+	if inner := quoted[1 : len(quoted)-1]; bytes.IndexByte(inner, '\\') < 0 && utf8.Valid(inner) {
+		return inner
+	}
+	text, _ := jsontext.AppendUnquote(make([]byte, 0, len(quoted)), quoted) // its only complaint is mended with U+FFFD
+	return text
+}
+
+// withLoneSurrogates decodes to UTF-16, since UTF-8 cannot hold half of a pair.
+func withLoneSurrogates(quoted []byte) goja.Value {
+	var units []uint16
+	for rest := quoted[1 : len(quoted)-1]; len(rest) > 0; {
+		r, size := utf8.DecodeRune(rest)
+		switch {
+		case r != '\\':
+			units = utf16.AppendRune(units, r)
+		case rest[1] == 'u':
+			unit, _ := strconv.ParseUint(string(rest[2:6]), 16, 16)
+			units, size = append(units, uint16(unit)), 6
+		default:
+			units, size = append(units, uint16(unquote([]byte{'"', '\\', rest[1], '"'})[0])), 2
+		}
+		rest = rest[size:]
+	}
+	return goja.StringFromUTF16(units)
+}
+
+// explain words a syntax error as V8 does, since scripts print these.
+func explain(err error, data []byte) error {
+	const context = 10
+	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
+	switch {
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), isSyntax && int(syntax.ByteOffset) >= len(data):
+		return &Error{"SyntaxError", "Unexpected end of JSON input"}
+	case !isSyntax:
+		return err
+	}
+	at := int(syntax.ByteOffset)
+	token, _ := utf8.DecodeRune(data[at:])
+	from, to, before, after := 0, len(data), "", ""
+	if len(data) > 4*context {
+		if at > context {
+			from, before = at-context, "..."
+		}
+		if at+context < len(data) {
+			to, after = at+context, "..."
+		}
+	}
+	excerpt := bytes.ToValidUTF8(data[from:to], nil)
+	return &Error{"SyntaxError", fmt.Sprintf(`Unexpected token '%c', %s"%s"%s is not valid JSON`, token, before, excerpt, after)}
+}

@@ -1,0 +1,239 @@
+package jsjson
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/dop251/goja"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Stringify is JSON.stringify(value). It returns nil for a value that JSON
+// lacks, such as undefined. What a getter or toJSON throws is a *goja.Exception.
+func Stringify(vm *goja.Runtime, value goja.Value) ([]byte, error) {
+	return Style{}.Stringify(vm, value)
+}
+
+// A Style holds the later arguments of JSON.stringify.
+type Style struct {
+	Replacer goja.Callable
+	// Names, unless nil, are the only properties to write.
+	Names  []string
+	Indent string
+}
+
+// Stringify is the package's Stringify in this style.
+func (s Style) Stringify(vm *goja.Runtime, value goja.Value) (text []byte, err error) {
+	w := writer{Style: s, vm: vm}
+	if thrown := vm.Try(func() {
+		var holder *goja.Object
+		if s.Replacer != nil {
+			holder = vm.NewObject()
+			rethrow(holder.Set("", value))
+		}
+		w.value(w.resolve(holder, key{index: -1}, value))
+	}); thrown != nil {
+		return nil, thrown
+	}
+	if w.err != nil {
+		return nil, w.err
+	}
+	return w.text, nil
+}
+
+type writer struct {
+	Style
+	vm   *goja.Runtime
+	text []byte
+	open []*goja.Object
+	err  *Error
+}
+
+// A key is a name, or an index if that is not negative. It becomes a JS value only for a callback.
+type key struct {
+	name  string
+	index int64
+}
+
+func (w *writer) keyValue(k key) goja.Value {
+	if k.index >= 0 {
+		return w.vm.ToValue(strconv.FormatInt(k.index, 10))
+	}
+	return w.vm.ToValue(k.name)
+}
+
+func rethrow(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// resolve applies toJSON and the replacer. It returns nil for a value to leave out.
+func (w *writer) resolve(holder *goja.Object, k key, value goja.Value) goja.Value {
+	if value == nil {
+		value = goja.Undefined()
+	}
+	var err error
+	if _, isObject := value.(*goja.Object); isObject || goja.IsBigInt(value) {
+		if toJSON, ok := goja.AssertFunction(value.ToObject(w.vm).Get("toJSON")); ok {
+			value, err = toJSON(value, w.keyValue(k))
+			rethrow(err)
+		}
+	}
+	if w.Replacer != nil {
+		value, err = w.Replacer(holder, w.keyValue(k), value)
+		rethrow(err)
+	}
+	_, isSymbol := value.(*goja.Symbol)
+	if _, isFunction := goja.AssertFunction(value); isFunction || isSymbol || goja.IsUndefined(value) {
+		return nil
+	}
+	return value
+}
+
+func (w *writer) value(value goja.Value) {
+	switch value := value.(type) {
+	case nil:
+	case goja.String:
+		w.string(value)
+	case *goja.Object:
+		w.object(value)
+	default:
+		switch {
+		case goja.IsBigInt(value):
+			w.err = &Error{"TypeError", "Do not know how to serialize a BigInt"}
+		case goja.IsNumber(value) && (math.IsNaN(value.ToFloat()) || goja.IsInfinity(value)):
+			w.text = append(w.text, "null"...)
+		default:
+			w.text = append(w.text, value.String()...)
+		}
+	}
+}
+
+func (w *writer) quote(text string) {
+	w.text, _ = jsontext.AppendQuote(w.text, text) // its only complaint is mended with U+FFFD
+}
+
+func (w *writer) string(value goja.String) {
+	text := value.String()
+	if !strings.Contains(text, "\uFFFD") {
+		w.quote(text)
+		return
+	}
+	// Each U+FFFD may stand for half of a surrogate pair, which is written as an escape.
+	w.text = append(w.text, '"')
+	unit := 0
+	for _, r := range text {
+		if original := rune(value.CharAt(unit)); r == '\uFFFD' && utf16.IsSurrogate(original) {
+			w.text = fmt.Appendf(w.text, `\u%04x`, original)
+		} else {
+			start := len(w.text)
+			w.quote(string(r))
+			w.text = slices.Delete(w.text[:len(w.text)-1], start, start+1)
+		}
+		unit += utf16.RuneLen(r)
+	}
+	w.text = append(w.text, '"')
+}
+
+func (w *writer) object(object *goja.Object) {
+	switch object.ClassName() {
+	case "Number":
+		w.value(object.ToNumber())
+		return
+	case "String":
+		w.value(object.ToString())
+		return
+	case "Boolean":
+		w.value(w.vm.ToValue(object.Export()))
+		return
+	case "RawJSON":
+		w.text = append(w.text, object.Get("rawJSON").String()...)
+		return
+	}
+	switch {
+	case slices.Contains(w.open, object):
+		w.err = &Error{"TypeError", "Converting circular structure to JSON"}
+	case len(w.open) == MaxDepth:
+		w.err = tooDeep()
+	case IsArray(object):
+		w.elements(object)
+	default:
+		w.members(object)
+	}
+}
+
+// IsArray is Array.isArray.
+func IsArray(object *goja.Object) bool {
+	for object != nil && object.ExportType() == reflect.TypeFor[goja.Proxy]() {
+		object = object.Export().(goja.Proxy).Target()
+	}
+	return object != nil && object.ClassName() == "Array"
+}
+
+func (w *writer) elements(array *goja.Object) {
+	length := array.Get("length").ToInteger()
+	w.begin(array, '[')
+	for i := int64(0); i < length && w.err == nil; i++ {
+		w.separate(i > 0)
+		if value := w.resolve(array, key{index: i}, array.GetIdx(i)); value != nil {
+			w.value(value)
+		} else {
+			w.text = append(w.text, "null"...)
+		}
+	}
+	w.end(']', length > 0)
+}
+
+func (w *writer) members(object *goja.Object) {
+	names, written := w.Names, false
+	if names == nil {
+		names = object.Keys()
+	}
+	w.begin(object, '{')
+	for _, name := range names {
+		value := w.resolve(object, key{name, -1}, object.Get(name))
+		if value == nil {
+			continue
+		}
+		w.separate(written)
+		w.quote(name)
+		w.text, written = append(w.text, ':'), true
+		if w.Indent != "" {
+			w.text = append(w.text, ' ')
+		}
+		if w.value(value); w.err != nil {
+			return
+		}
+	}
+	w.end('}', written)
+}
+
+func (w *writer) begin(object *goja.Object, bracket byte) {
+	w.open, w.text = append(w.open, object), append(w.text, bracket)
+}
+
+func (w *writer) end(bracket byte, filled bool) {
+	w.open = w.open[:len(w.open)-1]
+	if filled && w.err == nil {
+		w.separate(false)
+	}
+	w.text = append(w.text, bracket)
+}
+
+func (w *writer) separate(comma bool) {
+	if comma {
+		w.text = append(w.text, ',')
+	}
+	if w.Indent != "" {
+		w.text = append(w.text, '\n')
+		for range w.open {
+			w.text = append(w.text, w.Indent...)
+		}
+	}
+}

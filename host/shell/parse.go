@@ -1,0 +1,127 @@
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A Command is one simple command that shell text would run.
+type Command struct {
+	// Name is the base name of the program. It is empty for redirections that stand alone or belong to a group.
+	Name      string     `json:"name"`
+	Args      []string   `json:"args"`
+	Redirects []Redirect `json:"redirects"`
+	// Dynamic says that the text does not settle the name, an argument, a redirection or the code given to a shell.
+	Dynamic bool `json:"dynamic"`
+	// Words describes Args, index for index.
+	Words []Word `json:"words"`
+	// Dir is where earlier cd commands have led, from the folder in which the text starts.
+	Dir Word `json:"dir"`
+	// Via names the commands that start this one, outermost first.
+	Via []string `json:"via"`
+	// Inputs names the commands whose output reaches this one, by pipe or by substitution.
+	Inputs []string `json:"inputs"`
+}
+
+// A Word has its quotes, escapes and braces resolved. Other expansions stand in Text as they were written.
+type Word struct {
+	Text    string `json:"text"`
+	Dynamic bool   `json:"dynamic"`
+	Glob    bool   `json:"glob"`
+}
+
+// A Redirect is a redirection. A here-document or here-string has a Body and no Target.
+type Redirect struct {
+	Op      string `json:"op"`
+	FD      string `json:"fd,omitempty"`
+	Target  string `json:"target"`
+	Body    string `json:"body,omitempty"`
+	Dynamic bool   `json:"dynamic"`
+}
+
+const (
+	maxTextBytes = 1 << 20
+	// maxWorkBytes bounds what braces, wrappers and nested shells can make of a short text.
+	maxWorkBytes = 16 << 20
+	// itemBytes is what each word and command counts toward maxWorkBytes, beside its text.
+	itemBytes = 64
+	// maxFrames bounds the recursion of the parser and of the walk. It allows some hundreds of nested brackets.
+	maxFrames = 5000
+	maxVia    = 32
+)
+
+var (
+	errTooLong = errors.New("the text is longer than 1 MiB; put it in a script file")
+	errTooBig  = errors.New("the text expands to more than 16 MiB of commands; split it up")
+	errTooDeep = errors.New("the text nests or chains too deeply; split it up")
+)
+
+// Parse returns every command that Bash text could run, whichever way its conditions turn out.
+// A substitution comes before the command that uses it, and a wrapper such as sudo before the command that it starts.
+func Parse(text string) ([]Command, error) {
+	if len(text) > maxTextBytes {
+		return nil, errTooLong
+	}
+	f := finder{commands: []Command{}}
+	f.script(text, syntax.LangBash, scope{dir: new(".")})
+	if f.err != nil {
+		return nil, f.err
+	}
+	return f.commands, nil
+}
+
+// A finder gathers the commands of one text. After its first error it does no more work.
+type finder struct {
+	commands []Command
+	unknowns []string // the source of each expansion that a word stands in for
+	work     int
+	depth    int
+	err      error
+}
+
+func (f *finder) fail(err error) {
+	if f.err == nil {
+		f.err = err
+	}
+}
+
+// spend counts bytes toward maxWorkBytes and reports whether to go on.
+func (f *finder) spend(bytes int) bool {
+	if f.work += bytes + itemBytes; f.work > maxWorkBytes {
+		f.fail(errTooBig)
+	}
+	return f.err == nil
+}
+
+func (f *finder) script(text string, dialect syntax.LangVariant, in scope) {
+	if !f.spend(len(text)) {
+		return
+	}
+	file, err := syntax.NewParser(syntax.Variant(dialect)).Parse(shallowReader{strings.NewReader(text)}, "")
+	if err != nil {
+		if len(in.via) > 0 {
+			err = fmt.Errorf("in the code given to %s: %w", in.via[len(in.via)-1], err)
+		}
+		f.fail(err)
+		return
+	}
+	in.source = text
+	f.walk(file, in)
+}
+
+// A shallowReader fails when it is read from deep in the stack. The parser recurses without a limit, and a stack
+// overflow cannot be recovered from; but it asks for more text after each kilobyte, which is the place to stop it.
+type shallowReader struct{ io.Reader }
+
+func (r shallowReader) Read(p []byte) (int, error) {
+	var frame [1]uintptr
+	if runtime.Callers(maxFrames, frame[:]) > 0 {
+		return 0, errTooDeep
+	}
+	return r.Reader.Read(p)
+}

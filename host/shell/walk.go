@@ -1,0 +1,247 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A scope is what a command inherits from the text around it.
+type scope struct {
+	source string
+	dir    *string // shared by the commands that run in one shell process
+	via    []string
+	inputs []string
+	stdin  stdin
+	// moreArgs says that the command gets arguments which are not in the text, as from xargs.
+	moreArgs bool
+}
+
+// stdin is what a command would read. The zero value is the terminal or a file, which are not ours to look into.
+type stdin struct {
+	text   string
+	known  bool // text is all of it
+	hidden bool // it is the output of a command
+}
+
+func (s scope) subshell() scope {
+	s.dir = new(*s.dir)
+	return s
+}
+
+// walk finds the commands under node.
+func (f *finder) walk(node syntax.Node, in scope) {
+	syntax.Walk(node, func(node syntax.Node) bool {
+		if node == nil {
+			f.depth--
+			return true
+		}
+		if f.depth++; f.depth > maxFrames {
+			f.fail(errTooDeep)
+		}
+		if f.err != nil || f.visit(node, in) {
+			f.depth--
+			return false
+		}
+		return true
+	})
+}
+
+// visit deals with the nodes that run a command or change the scope, and reports whether node was one.
+func (f *finder) visit(node syntax.Node, in scope) bool {
+	switch node := node.(type) {
+	case *syntax.Stmt:
+		f.statement(node, in)
+	case *syntax.Subshell:
+		f.statements(node.Stmts, in.subshell())
+	case *syntax.CmdSubst:
+		f.statements(node.Stmts, in.subshell())
+	case *syntax.ProcSubst:
+		if node.Op == syntax.CmdOut {
+			in.stdin = stdin{hidden: true}
+		}
+		f.statements(node.Stmts, in.subshell())
+	default:
+		return false
+	}
+	return true
+}
+
+func (f *finder) statements(list []*syntax.Stmt, in scope) {
+	for _, stmt := range list {
+		f.walk(stmt, in)
+	}
+}
+
+// statement finds the commands of stmt, and returns what it prints.
+func (f *finder) statement(stmt *syntax.Stmt, in scope) stdin {
+	if stmt.Background {
+		in = in.subshell()
+	}
+	first := len(f.commands)
+	words, simple := f.simpleCommand(stmt.Cmd, in)
+	var redirects []Redirect
+	for _, redirect := range stmt.Redirs {
+		// What a command writes into >(...) comes from that command.
+		target := in
+		if len(words) > 0 && strings.Contains(redirect.Op.String(), ">") {
+			target.inputs = append(slices.Clip(in.inputs), f.name(words[0]))
+		}
+		f.walk(redirect, target)
+		redirects = append(redirects, f.redirect(redirect, &in))
+	}
+	in.inputs = f.inputsSince(first, in.inputs)
+
+	if len(words) > 0 {
+		f.run(words, redirects, in)
+		return f.output(words, in)
+	}
+	if len(redirects) > 0 {
+		f.add(nil, redirects, in)
+	}
+	if !simple {
+		f.compound(stmt.Cmd, in)
+	}
+	return stdin{hidden: true}
+}
+
+// simpleCommand returns the words of cmd, if it is a simple command, having found the commands in them.
+func (f *finder) simpleCommand(cmd syntax.Command, in scope) (words []word, simple bool) {
+	switch cmd := cmd.(type) {
+	case nil:
+		return nil, true
+	case *syntax.CallExpr:
+		for _, arg := range cmd.Args {
+			words = append(words, f.expand(arg, in)...)
+		}
+	case *syntax.DeclClause:
+		words = append(words, word{text: cmd.Variant.Value})
+		for _, assign := range cmd.Args {
+			words = append(words, f.assignment(assign, in))
+		}
+	default:
+		return nil, false
+	}
+	f.walk(cmd, in)
+	return words, true
+}
+
+func (f *finder) compound(cmd syntax.Command, in scope) {
+	before := *in.dir
+	switch cmd := cmd.(type) {
+	case *syntax.BinaryCmd:
+		if isPipe(cmd) {
+			f.pipeline(cmd, in)
+			return
+		}
+		f.walk(cmd.X, in)
+		before = *in.dir
+		f.walk(cmd.Y, in)
+		if cmd.Op == syntax.AndStmt {
+			return
+		}
+	case *syntax.Block, *syntax.TimeClause:
+		f.walk(cmd, in)
+		return
+	default:
+		f.walk(cmd, in)
+	}
+	// A cd in a branch, a loop or a function may have run any number of times.
+	if *in.dir != before {
+		*in.dir = f.unknown(unknownDir)
+	}
+}
+
+func isPipe(cmd *syntax.BinaryCmd) bool { return cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll }
+
+func (f *finder) pipeline(cmd *syntax.BinaryCmd, in scope) {
+	stages := []*syntax.Stmt{cmd.Y}
+	for {
+		left, ok := cmd.X.Cmd.(*syntax.BinaryCmd)
+		if !ok || !isPipe(left) || len(cmd.X.Redirs) > 0 {
+			break
+		}
+		cmd = left
+		stages = append(stages, cmd.Y)
+	}
+	for _, stage := range slices.Backward(append(stages, cmd.X)) {
+		first := len(f.commands)
+		in.stdin = f.statement(stage, in.subshell())
+		in.inputs = f.inputsSince(first, in.inputs)
+	}
+}
+
+// inputsSince adds to inputs the names of the commands found from index first on.
+func (f *finder) inputsSince(first int, inputs []string) []string {
+	if first == len(f.commands) || !f.spend(itemBytes*(len(inputs)+len(f.commands)-first)) {
+		return inputs
+	}
+	inputs = slices.Clone(inputs)
+	for _, command := range f.commands[first:] {
+		if command.Name != "" {
+			inputs = append(inputs, command.Name)
+		}
+	}
+	slices.Sort(inputs)
+	return slices.Compact(inputs)
+}
+
+// redirect describes r, and notes in the scope what it does to standard input.
+func (f *finder) redirect(r *syntax.Redirect, in *scope) Redirect {
+	out := Redirect{Op: r.Op.String()}
+	if r.N != nil {
+		out.FD = r.N.Value
+	}
+	input := in.stdin
+	switch r.Op {
+	case syntax.Hdoc, syntax.DashHdoc:
+		input = stdin{text: f.document(r, *in), known: true}
+		out.Body, out.Dynamic = f.show(input.text), isDynamic(input.text)
+	case syntax.WordHdoc:
+		input = stdin{text: f.word(r.Word, *in).text, known: true}
+		out.Body, out.Dynamic = f.show(input.text), isDynamic(input.text)
+	default:
+		target := f.word(r.Word, *in).text
+		out.Target, out.Dynamic = f.show(target), isDynamic(target)
+		if r.Op == syntax.RdrIn {
+			input = stdin{hidden: out.Dynamic}
+		}
+	}
+	if out.FD == "" || out.FD == "0" {
+		in.stdin = input
+	}
+	return out
+}
+
+// add records one command.
+func (f *finder) add(words []word, redirects []Redirect, in scope) {
+	command := Command{
+		Redirects: redirects,
+		Dynamic:   in.moreArgs || slices.ContainsFunc(redirects, func(r Redirect) bool { return r.Dynamic }),
+		Dir:       Word{Text: f.show(*in.dir), Dynamic: isDynamic(*in.dir)},
+		Via:       in.via,
+		Inputs:    in.inputs,
+	}
+	for _, name := range slices.Concat(in.via, in.inputs) {
+		f.spend(len(name))
+	}
+	for _, redirect := range redirects {
+		f.spend(len(redirect.Target) + len(redirect.Body))
+	}
+	if len(words) > 0 {
+		command.Name = f.name(words[0])
+		command.Dynamic = command.Dynamic || isDynamic(words[0].text) || words[0].glob
+		for _, arg := range words[1:] {
+			shown := Word{Text: f.show(arg.text), Dynamic: isDynamic(arg.text), Glob: arg.glob}
+			command.Args = append(command.Args, shown.Text)
+			command.Words = append(command.Words, shown)
+			command.Dynamic = command.Dynamic || shown.Dynamic
+		}
+	}
+	f.commands = append(f.commands, command)
+}
+
+func (f *finder) name(program word) string {
+	return f.show(program.text[strings.LastIndexByte(program.text, '/')+1:])
+}

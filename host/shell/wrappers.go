@@ -1,0 +1,201 @@
+package shell
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A wrapper is a program that runs the rest of its arguments as a command. Its fields list option names.
+type wrapper struct {
+	valued   string // take a value
+	inert    string // make it run nothing
+	chdir    string // name the folder to run in
+	operands int    // how many arguments come between the options and the command
+}
+
+func wrapperNamed(name string) (wrapper, bool) {
+	switch name {
+	case "sudo", "doas":
+		return wrapper{
+			valued: "C D R T U a c g h p r t u chdir chroot close-from command-timeout group host other-user prompt role type user",
+			inert:  "K V e l v edit list validate version", chdir: "D chdir",
+		}, true
+	case "env":
+		return wrapper{valued: "C P S a u argv0 chdir split-string unset", chdir: "C chdir"}, true
+	case "command":
+		return wrapper{inert: "v V"}, true
+	case "builtin", "busybox", "nohup", "noglob", "setsid":
+		return wrapper{}, true
+	case "exec":
+		return wrapper{valued: "a"}, true
+	case "time":
+		return wrapper{valued: "f o format output"}, true
+	case "timeout", "gtimeout":
+		return wrapper{valued: "k s kill-after signal", operands: 1}, true
+	case "nice", "ionice":
+		return wrapper{valued: "c n adjustment class classdata"}, true
+	case "stdbuf":
+		return wrapper{valued: "e i o error input output"}, true
+	case "caffeinate":
+		return wrapper{valued: "t w"}, true
+	case "flock":
+		return wrapper{valued: "E w conflict-exit-code timeout wait", operands: 1}, true
+	case "watch":
+		return wrapper{valued: "n q d? equexit interval"}, true
+	case "xargs":
+		return wrapper{valued: "E I J L P R S a d n s e? i? l? arg-file delimiter max-args max-chars max-procs process-slot-var"}, true
+	}
+	return wrapper{}, false
+}
+
+// run records a command and then whatever that command runs.
+func (f *finder) run(words []word, redirects []Redirect, in scope) {
+	if len(in.via) > maxVia {
+		f.fail(errTooDeep)
+	}
+	if len(words) == 0 || f.err != nil {
+		return
+	}
+	f.add(words, redirects, in)
+	name, args := f.name(words[0]), words[1:]
+	in.via = append(slices.Clip(in.via), name)
+
+	switch name {
+	case "cd", "pushd", "popd":
+		f.changeDir(name, args, in)
+	case "sh", "bash", "dash", "ash", "ksh", "mksh", "zsh":
+		f.shell(name, args, in.subshell())
+	case "source", ".":
+		if len(args) > 0 && isStdin(args[0].text) {
+			f.readCode(syntax.LangBash, in)
+		}
+	case "eval":
+		_, code := readOptions(args, "")
+		f.code(strings.Join(texts(code), " "), syntax.LangBash, in)
+	case "trap":
+		if _, operands := readOptions(args, ""); len(operands) > 1 && args[0].text != "-" && args[0].text != "-p" {
+			f.code(operands[0].text, syntax.LangBash, in.subshell())
+		}
+	case "su":
+		f.commandOption(args, in)
+	case "find":
+		f.find(args, in.subshell())
+	default:
+		if w, ok := wrapperNamed(name); ok {
+			f.unwrap(name, w, args, redirects, in)
+		}
+	}
+}
+
+func (f *finder) unwrap(name string, w wrapper, args []word, redirects []Redirect, in scope) {
+	given, args := readOptions(args, w.valued)
+	if given.has(w.inert) {
+		return
+	}
+	args = args[min(w.operands, len(args)):]
+	if dir, ok := given.get(w.chdir); ok {
+		in.dir = new(joinDir(*in.dir, dir))
+	}
+	switch name {
+	case "env", "sudo":
+		for len(args) > 0 && strings.Contains(args[0].text, "=") {
+			args = args[1:]
+		}
+		if split, ok := given.get("S split-string"); ok && name == "env" {
+			for _, arg := range args {
+				split += " " + Quote(arg.text)
+			}
+			f.code(split, syntax.LangBash, in.subshell())
+			return
+		}
+		if len(args) == 0 && name == "sudo" && given.has("s i shell login") {
+			f.readCode(syntax.LangBash, in.subshell())
+		}
+	case "flock":
+		if len(args) > 0 && strings.HasPrefix(args[0].text, "-") {
+			f.commandOption(args, in)
+			return
+		}
+	case "watch":
+		if !given.has("x exec") {
+			f.code(strings.Join(texts(args), " "), syntax.LangBash, in.subshell())
+			return
+		}
+	case "xargs":
+		in.stdin = stdin{}
+		if placeholder, ok := given.get("I J i replace"); ok {
+			args = f.substitute(args, cmp.Or(placeholder, "{}"))
+		} else {
+			in.moreArgs = true
+		}
+	}
+	f.run(args, redirects, in)
+}
+
+// commandOption finds the commands in the value of -c, wherever it stands among args.
+func (f *finder) commandOption(args []word, in scope) {
+	for len(args) > 0 {
+		given, rest := readOptions(args, "c command")
+		if code, ok := given.get("c command"); ok {
+			f.code(code, syntax.LangBash, in.subshell())
+			return
+		}
+		args = rest[min(1, len(rest)):]
+	}
+}
+
+func (f *finder) find(args []word, in scope) {
+	for i := 0; i < len(args); i++ {
+		action := args[i].text
+		if !slices.Contains([]string{"-exec", "-execdir", "-ok", "-okdir"}, action) {
+			continue
+		}
+		start := i + 1
+		for i < len(args) && args[i].text != ";" && (args[i].text != "+" || args[i-1].text != "{}") {
+			i++
+		}
+		each := in
+		if strings.HasSuffix(action, "dir") {
+			each.dir = new(f.unknown(unknownDir))
+		}
+		f.run(f.substitute(args[start:i], "{}"), nil, each)
+	}
+}
+
+// substitute returns args with each placeholder, which find or xargs will fill in, made unknown.
+func (f *finder) substitute(args []word, placeholder string) []word {
+	args = slices.Clone(args)
+	standIn := f.unknown(placeholder)
+	for i := range args {
+		args[i].text = strings.ReplaceAll(args[i].text, placeholder, standIn)
+	}
+	return args
+}
+
+// unknownDir is shown for a folder that depends on more than one word.
+const unknownDir = "?"
+
+func (f *finder) changeDir(name string, args []word, in scope) {
+	_, operands := readOptions(args, "")
+	switch {
+	case name == "cd" && len(operands) == 0 && !slices.Contains(texts(args), "-"):
+		*in.dir = "~"
+	case name == "popd" || len(operands) == 0 || strings.HasPrefix(operands[0].text, "+"):
+		*in.dir = f.unknown(unknownDir)
+	case operands[0].glob:
+		*in.dir = joinDir(*in.dir, f.unknown(operands[0].text))
+	default:
+		*in.dir = joinDir(*in.dir, operands[0].text)
+	}
+}
+
+// joinDir does not clean the path: what ".." undoes may be a link, "~" or unknown.
+func joinDir(dir, next string) string {
+	if dir == "." || strings.HasPrefix(next, "/") || strings.HasPrefix(next, "~") || strings.HasPrefix(next, standInOpen) {
+		return cmp.Or(next, dir)
+	}
+	return dir + "/" + next
+}

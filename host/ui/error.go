@@ -1,0 +1,98 @@
+package ui
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf16"
+
+	"agoja/host/event"
+	"agoja/host/loop"
+)
+
+const (
+	// maxSource is the size of the largest file that is read to quote a line.
+	maxSource = 32 << 20
+	// excerptReach is how much of a line is quoted on each side of the error; bundled code has huge lines.
+	excerptReach = 100
+)
+
+// Error shows err. For a *loop.Error it also quotes the script's line.
+func (s *Screen) Error(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	thrown, isThrown := errors.AsType[*loop.Error](err)
+	if s.config.JSON {
+		e := event.Event{Time: time.Now(), Kind: "error", Text: err.Error()}
+		if isThrown && len(thrown.Frames) > 0 {
+			e.Source = fmt.Sprintf("%s:%d", thrown.Frames[0].File, thrown.Frames[0].Line)
+		}
+		s.printJSON(e)
+		return
+	}
+	if !isThrown {
+		s.print(s.paint.in(red, "agoja: ") + Clean(err.Error()))
+		return
+	}
+	before, after, _ := strings.Cut(err.Error(), thrown.Error())
+	lines := []string{s.paint.in(red, Clean(before+thrown.Message))}
+	if len(thrown.Frames) > 0 {
+		lines = append(lines, s.excerpt(thrown.Frames[0])...)
+	}
+	for _, frame := range thrown.Frames {
+		frame.File = nearby(frame.File)
+		lines = append(lines, s.paint.in(dim, "    at "+Clean(frame.String())))
+	}
+	if after = strings.TrimSpace(after); after != "" {
+		lines = append(lines, Clean(after))
+	}
+	s.print(strings.Join(lines, "\n"))
+}
+
+// excerpt quotes the frame's line and points at its column.
+func (s *Screen) excerpt(frame loop.Frame) []string {
+	line, found := sourceLine(frame.File, frame.Line)
+	if !found {
+		return nil
+	}
+	units := utf16.Encode([]rune(line)) // what a source map's columns count
+	column := min(max(frame.Column-1, 0), len(units))
+	quote := func(from, to int) string {
+		return Clean(strings.ReplaceAll(string(utf16.Decode(units[max(from, 0):min(to, len(units))])), "\t", "  "))
+	}
+	left, right := quote(column-excerptReach, column), quote(column, column+excerptReach)
+	number := strconv.Itoa(frame.Line)
+	return []string{
+		s.paint.in(dim, "  "+number+" │ ") + left + right,
+		s.paint.in(dim, "  "+pad("", len(number))+" │ ") + pad("", columns(left)) + s.paint.in(red, "^"),
+	}
+}
+
+func sourceLine(path string, number int) (string, bool) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxSource {
+		return "", false
+	}
+	source, _ := os.ReadFile(path)
+	for line := range strings.Lines(strings.TrimPrefix(string(source), "\ufeff")) {
+		if number--; number == 0 {
+			return strings.TrimRight(line, "\r\n"), true
+		}
+	}
+	return "", false
+}
+
+// nearby shortens a path that lies under the working directory.
+func nearby(path string) string {
+	if !filepath.IsAbs(path) {
+		return path
+	}
+	dir, _ := os.Getwd()
+	if relative, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(relative) {
+		return relative
+	}
+	return path
+}

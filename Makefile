@@ -9,12 +9,6 @@ RELEASE := -trimpath -ldflags='-s -w'
 RACE ?= $(shell command -v "$$(go env CC | cut -d' ' -f1)" >/dev/null && echo -race)
 GO_TEST = CGO_ENABLED=$(if $(RACE),1,0) go test $(RACE)
 
-# $(call npm-ci,DIR) installs DIR's packages unless its lock file is the one that was last installed.
-# Install scripts never run, so the result does not depend on npm's settings. A linked
-# node_modules belongs to another checkout and is left alone.
-npm-ci = cd $(1) && { test -L node_modules || cmp -s package-lock.json node_modules/.installed-lock || \
-	{ npm ci --include=dev --include=optional --ignore-scripts && $(2) && cp package-lock.json node_modules/.installed-lock; }; }
-
 .PHONY: build install demo test soak lint lint-go lint-js vet format bench packages golangci-lint
 
 build:
@@ -56,12 +50,16 @@ format: packages golangci-lint
 
 # For example: make bench BENCH='-run hook -rounds 50'
 bench: build packages
-	@$(call npm-ci,host/bench,(cd node_modules/bun && node install.js))
+	@cd host/bench && npm install --silent --include=dev --ignore-scripts && cd node_modules/bun && node install.js
 	go run ./host/bench -agoja ./agoja $(BENCH)
 
-# Claude Code's install script only moves its binary into place.
+# Installs only when the lock file has changed. A linked node_modules belongs to another checkout.
+# npm may be set never to run install scripts, so the one that moves Claude Code into place is run here.
 packages:
-	@$(call npm-ci,.,node node_modules/@anthropic-ai/claude-code/install.cjs)
+	@test -L node_modules || cmp -s package-lock.json node_modules/.installed-lock || { \
+		npm ci --include=dev --include=optional --ignore-scripts && \
+		node node_modules/@anthropic-ai/claude-code/install.cjs && \
+		cp package-lock.json node_modules/.installed-lock; }
 
 golangci-lint:
 	@$(GOLANGCI_LINT) version --short 2>/dev/null | grep -qx '$(GOLANGCI_LINT_VERSION)' || CGO_ENABLED=0 GOBIN="$(CURDIR)/.tools" \

@@ -1,0 +1,23 @@
+// queries.mjs COUNT WIDTH: asks a model that echoes, checks each answer, and prints the host's peak memory in MB.
+import { readFileSync } from "node:fs";
+import { query } from "@anthropic-ai/claude-agent-sdk";
+
+const [count, width] = process.argv.slice(2).map(Number);
+let asked = 0;
+
+async function worker() {
+  while (asked < count) {
+    const prompt = `question ${++asked}`;
+    let answer;
+    for await (const message of query({ prompt })) {
+      if (message.type === "result" && message.subtype === "success") answer = message.result;
+    }
+    if (answer !== prompt) throw new Error(`asked "${prompt}" and got "${answer}"`);
+  }
+}
+
+await Promise.all(Array.from({ length: width }, worker));
+
+// The kernel's usual account of a process's peak includes its children, which would be the CLI.
+const peak = readFileSync("/proc/self/status", "utf8").match(/VmHWM:\s*(\d+)/);
+process.stdout.write(String(Number(peak?.[1]) / 1024));

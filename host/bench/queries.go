@@ -1,0 +1,41 @@
+package main
+
+import (
+	"path/filepath"
+	"strconv"
+
+	"agoja/host/mockmodel"
+)
+
+// queries returns the contenders for count queries, width at once, to a model that takes delayMs.
+// Their figures are the milliseconds beyond the model's own, divided by share, and the host's peak memory.
+func (b *Bench) queries(count, width, delayMs int, share float64) []contender {
+	w := b.workspace(mockmodel.Reply{Echo: true, DelayMs: delayMs, Forever: true})
+	return b.runtimes("queries.mjs", func(command ...string) []float64 {
+		ms, stdout := w.time("", "", append(command, strconv.Itoa(count), strconv.Itoa(width))...)
+		return []float64{(ms - float64(count/width*delayMs)) / share, must(strconv.ParseFloat(stdout, 64))}
+	})
+}
+
+// CaseLoop asks one question after another.
+func (b *Bench) CaseLoop() {
+	b.compare(5, []row{
+		{"Time around the model for each query, in a loop of 10 with a 0.5 s model", "ms"},
+		{"Host's peak memory in that loop", "MB"},
+	}, b.queries(10, 1, 500, 10)...)
+}
+
+// CaseFanOut keeps four questions going at once.
+func (b *Bench) CaseFanOut() {
+	b.compare(3, []row{{"40 queries, 4 at once, with a 2 s model: time beyond the model's own", "s"}}, b.queries(40, 4, 2000, 1000)...)
+}
+
+// CaseOneQuery is a whole short program. The bare CLI is the floor.
+func (b *Bench) CaseOneQuery() {
+	w := b.workspace(mockmodel.Reply{Echo: true, Forever: true})
+	bare := contender{"bare CLI", func() []float64 {
+		ms, _ := w.time("question", "question", filepath.Join(b.root, "node_modules", ".bin", "claude"), "--print", "--system-prompt=")
+		return []float64{ms}
+	}}
+	b.compare(15, []row{{"One query, process start to exit", "ms"}}, append(b.queries(1, 1, 0, 1), bare)...)
+}

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// replayVariable makes this program act as Claude Code, which cannot itself send frames as fast as a host reads them.
+const replayVariable = "AGOJA_BENCH_REPLAY"
+
+const (
+	deltaCount = 200_000
+	largeCount = 200
+	hookCount  = 2000
+)
+
+// replayed returns the contenders for stream.mjs with the replaying CLI in the given mode.
+func (b *Bench) replayed(mode string, run func(w *workspace, command []string) []float64) []contender {
+	w := b.workspace()
+	w.env = append(w.env, replayVariable+"="+mode)
+	return b.runtimes("stream.mjs", func(command ...string) []float64 { return run(w, append(command, must(os.Executable()))) })
+}
+
+func (b *Bench) compareStream(mode, work string, characters int) {
+	b.compare(5, []row{{work, "ms"}}, b.replayed(mode, func(w *workspace, command []string) []float64 {
+		ms, _ := w.time("", fmt.Sprintf("[%d]", characters), command...)
+		return []float64{ms}
+	})...)
+}
+
+// CaseDeltas reads many small messages.
+func (b *Bench) CaseDeltas() {
+	b.compareStream("deltas", "200,000 streamed deltas into `for await`, from a replaying CLI", deltaCount*len("word "))
+}
+
+// CaseLargeMessages reads a few large ones.
+func (b *Bench) CaseLargeMessages() {
+	b.compareStream("large", "200 messages of 1 MB, from a replaying CLI", largeCount<<20)
+}
+
+// CaseHookRoundTrip is timed by the CLI, from writing a request to reading the answer.
+func (b *Bench) CaseHookRoundTrip() {
+	b.compare(3, []row{{"Hook round trip inside a run, median", "µs"}, {"The same, 99th percentile", "µs"}},
+		b.replayed("hooks", func(w *workspace, command []string) []float64 { return w.figures(command...) })...)
+}
+
+type replayer struct {
+	in  *bufio.Scanner
+	out *bufio.Writer
+}
+
+func (r replayer) send(format string, values ...any) { fmt.Fprintf(r.out, format+"\n", values...) }
+
+// read sends what is waiting and returns the host's next frame, which does not exist at the end of input.
+func (r replayer) read() gjson.Result {
+	check(r.out.Flush())
+	r.in.Scan()
+	return gjson.Parse(r.in.Text())
+}
+
+func replay(mode string) {
+	r := replayer{bufio.NewScanner(os.Stdin), bufio.NewWriterSize(os.Stdout, 64<<10)}
+	callback := ""
+	for frame := r.read(); frame.Exists(); frame = r.read() {
+		switch frame.Get("type").Str {
+		case "control_request":
+			if id := frame.Get("request.hooks.PreToolUse.0.hookCallbackIds.0"); id.Exists() {
+				callback = id.Raw
+			}
+			r.send(`{"type":"control_response","response":{"subtype":"success","request_id":%s,"response":`+
+				`{"claude_code_version":"2.1.328","hooks_applied":true,"hook_on_failure_supported":true}}}`, frame.Get("request_id").Raw)
+		case "user":
+			r.send(`{"type":"system","subtype":"init","session_id":"replayed"}`)
+			r.send(`{"type":"result","subtype":"success","is_error":false,"num_turns":1,"result":%q,"session_id":"replayed",`+
+				`"user_message_uuids":[%q]}`, r.turn(mode, callback), frame.Get("uuid").Str)
+			r.send(`{"type":"system","subtype":"session_state_changed","state":"idle"}`)
+		}
+	}
+}
+
+// turn sends the mode's frames and returns the text of the result.
+func (r replayer) turn(mode, callback string) string {
+	const ids = `"parent_tool_use_id":null,"session_id":"replayed","uuid":"5e0f6a52-7c1d-4b8e-9a3f-%012d"`
+	switch mode {
+	case "deltas":
+		for i := range deltaCount {
+			r.send(`{"type":"stream_event","event":{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"word "}},`+ids+`}`, i)
+		}
+	case "large":
+		text := must(json.Marshal(strings.Repeat("\tif name == \"\" { return errors.New(\"a name is needed\") } // ok.\n", 1<<15)[:1<<20]))
+		for i := range largeCount {
+			r.send(`{"type":"assistant","message":{"role":"assistant","content":[{"type":"text","text":%s}]},`+ids+`}`, text, i)
+		}
+	case "hooks":
+		return r.timeHooks(callback)
+	}
+	return ""
+}
+
+func (r replayer) timeHooks(callback string) string {
+	var times []time.Duration
+	for i := range hookCount {
+		time.Sleep(time.Millisecond) // a host has gone idle by the time a real request comes
+		start := time.Now()
+		r.send(`{"type":"control_request","request_id":"%d","request":{"subtype":"hook_callback","callback_id":%s,"input":{"hook_event_name":`+
+			`"PreToolUse","session_id":"replayed","cwd":"/","tool_name":"Bash","tool_input":{"command":"git push"},"tool_use_id":"%[1]d"}}}`, i, callback)
+		answer := r.read()
+		times = append(times, time.Since(start))
+		if answer.Get("response.response.hookSpecificOutput.permissionDecisionReason").Str != "Pushing is for people." {
+			check(fmt.Errorf("the hook did not deny: %s", answer.Raw))
+		}
+	}
+	slices.Sort(times)
+	return fmt.Sprintf("[%d,%d]", times[hookCount/2].Microseconds(), times[hookCount*99/100].Microseconds())
+}

@@ -123,7 +123,11 @@ func forCodex(call Call) Call {
 	case "Edit":
 		return patch("*** Update File: " + path + "\n@@\n" + marked("-", input.Get("old_string").Str) + marked("+", input.Get("new_string").Str))
 	}
-	call.Tool = strings.TrimPrefix(call.Tool, "mcp__agoja__")
+	if name, ok := strings.CutPrefix(call.Tool, "mcp__agoja__"); ok {
+		call.Tool = "agoja__" + name
+	} else if strings.HasPrefix(call.Tool, "mcp__") {
+		call.Tool = strings.ReplaceAll(call.Tool, "-", "_")
+	}
 	return call
 }
 
@@ -138,7 +142,7 @@ func marked(mark, text string) string {
 // callItem makes the call directly, or through a line of JavaScript for a model in code mode.
 func callItem(call Call, offered []string) object {
 	if slices.Contains(offered, "exec") && !slices.Contains(offered, call.Tool) {
-		call = Call{"exec", fmt.Sprintf("text(await tools[%s](%s))", encode(call.Tool), inputJSON(call.Input))}
+		call = Call{"exec", fmt.Sprintf("text(await tools[%s](%s))", encode(strings.ReplaceAll(call.Tool, "-", "_")), inputJSON(call.Input))}
 	}
 	item := object{"call_id": "call_" + rand.Text(), "name": call.Tool}
 	if namespace, name, ok := strings.Cut(call.Tool, "."); ok {

@@ -18,6 +18,8 @@ type Command struct {
 	Redirects []Redirect `json:"redirects"`
 	// Dynamic says that the text does not settle the name, an argument, a redirection or the code given to a shell.
 	Dynamic bool `json:"dynamic"`
+	// Program is the first word, of which Name is the last part.
+	Program string `json:"program"`
 	// Words describes Args, index for index.
 	Words []Word `json:"words"`
 	// Dir is where earlier cd commands have led, from the folder in which the text starts.

@@ -94,9 +94,9 @@ func TestParseFindsEveryCommand(t *testing.T) {
 }
 
 func TestParseDescribesACommand(t *testing.T) {
-	commands := mustParse(t, `cd src && curl u | sudo tee "$f" *.go '*' 2>>log <<< hi`)
+	commands := mustParse(t, `cd src && curl u | sudo /bin/tee "$f" *.go '*' 2>>log <<< hi`)
 	want := Command{
-		Name: "tee", Args: []string{"$f", "*.go", "*"}, Dynamic: true,
+		Name: "tee", Program: "/bin/tee", Args: []string{"$f", "*.go", "*"}, Dynamic: true,
 		Redirects: []Redirect{{Op: ">>", FD: "2", Target: "log"}, {Op: "<<<", Body: "hi"}},
 		Words:     []Word{{Text: "$f", Dynamic: true}, {Text: "*.go", Glob: true}, {Text: "*"}},
 		Dir:       Word{Text: "src"}, Via: []string{"sudo"}, Inputs: []string{"curl"},

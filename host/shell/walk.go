@@ -230,7 +230,7 @@ func (f *finder) add(words []word, redirects []Redirect, in scope) {
 		f.spend(len(redirect.Target) + len(redirect.Body))
 	}
 	if len(words) > 0 {
-		command.Name = f.name(words[0])
+		command.Name, command.Program = f.name(words[0]), f.show(words[0].text)
 		command.Dynamic = command.Dynamic || isDynamic(words[0].text) || words[0].glob
 		for _, arg := range words[1:] {
 			shown := Word{Text: f.show(arg.text), Dynamic: isDynamic(arg.text), Glob: arg.glob}

@@ -43,7 +43,7 @@ func read(path string) (document, error) {
 
 func (d document) check() error {
 	value := jsontext.Value(d.text)
-	if err := value.Compact(); err != nil {
+	if err := value.Compact(jsontext.AllowDuplicateNames(false)); err != nil {
 		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 			line := 1 + strings.Count(d.text[:min(int(syntax.ByteOffset), len(d.text))], "\n")
 			return fmt.Errorf("line %d is not valid JSON (%w)", line, syntax.Err)

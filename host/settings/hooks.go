@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/gofrs/flock"
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
@@ -128,22 +128,17 @@ func (p Place) entries(hooks gjson.Result) []entry {
 
 // Install makes command, which runs script, answer exactly the given events. It reports whether the file changed.
 func (p Place) Install(ctx context.Context, script, command string, events []string) (bool, error) {
+	quoted, err := jsontext.AppendQuote(nil, command)
+	if err != nil {
+		return false, fmt.Errorf("the command cannot be written as JSON: %w", err)
+	}
 	wanted := map[string]string{}
 	for _, event := range events {
-		value := struct {
-			Type      string `json:"type"`
-			Command   string `json:"command"`
-			Timeout   int    `json:"timeout"`
-			OnFailure string `json:"onFailure,omitempty"`
-		}{Type: "command", Command: command, Timeout: int(cliTimeout.Seconds())}
+		onFailure := ""
 		if hook.Gating(event) {
-			value.OnFailure = "block"
+			onFailure = `,"onFailure":"block"`
 		}
-		text, err := json.Marshal(value)
-		if err != nil {
-			return false, fmt.Errorf("the command cannot be written as JSON: %w", err)
-		}
-		wanted[event] = string(text)
+		wanted[event] = fmt.Sprintf(`{"type":"command","command":%s,"timeout":%.0f%s}`, quoted, cliTimeout.Seconds(), onFailure)
 	}
 	return p.update(ctx, script, wanted)
 }

@@ -5,58 +5,78 @@ import (
 	"strings"
 )
 
-// options holds the value of each option that a program was given, under the name used ("u", "user").
-type options map[string]string
+// options holds the values of each option that a program was given, under the name used ("u", "user").
+// Its methods take a list of names with spaces between them.
+type options map[string][]word
 
-// get returns the value of the first of the space-separated names that was given.
-func (o options) get(names string) (string, bool) {
+func (o options) values(names string) []word {
+	var values []word
 	for name := range strings.FieldsSeq(names) {
-		if value, ok := o[name]; ok {
-			return value, true
-		}
+		values = append(values, o[name]...)
+	}
+	return values
+}
+
+func (o options) get(names string) (string, bool) {
+	if values := o.values(names); len(values) > 0 {
+		return values[0].text, true
 	}
 	return "", false
 }
 
-func (o options) has(names string) bool {
-	_, ok := o.get(names)
-	return ok
-}
+func (o options) has(names string) bool { return len(o.values(names)) > 0 }
 
-// readOptions splits args as getopt does, stopping at the first operand. valued lists the options that take a value;
-// one that ends in "?" takes it only in the same word.
+// readOptions splits args as POSIX getopt does, stopping at the first operand. valued lists the options that take
+// a value; one that ends in "?" takes it only in the same word.
 func readOptions(args []word, valued string) (options, []word) {
-	given, takesValue := options{}, strings.Fields(valued)
-	next := func() (value string) {
-		if len(args) > 0 {
-			value, args = args[0].text, args[1:]
+	given := options{}
+	for takesValue := strings.Fields(valued); len(args) > 0 && strings.HasPrefix(args[0].text, "-"); {
+		if args[0].text == "--" {
+			return given, args[1:]
 		}
-		return value
-	}
-	for len(args) > 0 && strings.HasPrefix(args[0].text, "-") {
-		arg := next()
-		if arg == "--" {
-			break
-		}
-		if long, ok := strings.CutPrefix(arg, "--"); ok {
-			name, value, attached := strings.Cut(long, "=")
-			if !attached && slices.Contains(takesValue, name) {
-				value = next()
-			}
-			given[name] = value
-			continue
-		}
-		for rest := arg[1:]; rest != ""; {
-			letter, value := rest[:1], ""
-			rest = rest[1:]
-			switch required := slices.Contains(takesValue, letter); {
-			case required && rest == "":
-				value = next()
-			case required || slices.Contains(takesValue, letter+"?"):
-				value, rest = rest, ""
-			}
-			given[letter] = value
-		}
+		args = given.read(args, takesValue)
 	}
 	return given, args
+}
+
+// readAllOptions is readOptions for a program that, like GNU's, takes options after operands too.
+func readAllOptions(args []word, valued string) (given options, operands []word) {
+	given = options{}
+	for takesValue := strings.Fields(valued); len(args) > 0; {
+		switch {
+		case args[0].text == "--":
+			return given, append(operands, args[1:]...)
+		case strings.HasPrefix(args[0].text, "-"):
+			args = given.read(args, takesValue)
+		default:
+			operands, args = append(operands, args[0]), args[1:]
+		}
+	}
+	return given, operands
+}
+
+// read takes one word of options from args, and the next word if that is a value.
+func (o options) read(args []word, takesValue []string) (rest []word) {
+	arg, rest := args[0].text, args[1:]
+	set := func(name, attached string) {
+		value := word{text: attached}
+		if attached == "" && len(rest) > 0 && slices.Contains(takesValue, name) {
+			value, rest = rest[0], rest[1:]
+		}
+		o[name] = append(o[name], value)
+	}
+	if long, ok := strings.CutPrefix(arg, "--"); ok {
+		name, value, _ := strings.Cut(long, "=")
+		set(name, value)
+		return rest
+	}
+	for i := 1; i < len(arg); i++ {
+		letter := arg[i : i+1]
+		if slices.Contains(takesValue, letter) || slices.Contains(takesValue, letter+"?") {
+			set(letter, arg[i+1:])
+			break
+		}
+		set(letter, "")
+	}
+	return rest
 }

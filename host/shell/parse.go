@@ -28,6 +28,11 @@ type Command struct {
 	Via []string `json:"via"`
 	// Inputs names the commands whose output reaches this one, by pipe or by substitution.
 	Inputs []string `json:"inputs"`
+	// Reads, Writes and Deletes are the files that its redirections name, and those that its arguments name
+	// if it is a well-known program. Reading means showing, copying or sending the content.
+	Reads   []Word `json:"reads"`
+	Writes  []Word `json:"writes"`
+	Deletes []Word `json:"deletes"`
 }
 
 // A Word has its quotes, escapes and braces resolved. Other expansions stand in Text as they were written.
@@ -44,6 +49,8 @@ type Redirect struct {
 	Target  string `json:"target"`
 	Body    string `json:"body,omitempty"`
 	Dynamic bool   `json:"dynamic"`
+
+	glob bool
 }
 
 const (

@@ -100,8 +100,9 @@ func TestParseDescribesACommand(t *testing.T) {
 		Redirects: []Redirect{{Op: ">>", FD: "2", Target: "log"}, {Op: "<<<", Body: "hi"}},
 		Words:     []Word{{Text: "$f", Dynamic: true}, {Text: "*.go", Glob: true}, {Text: "*"}},
 		Dir:       Word{Text: "src"}, Via: []string{"sudo"}, Inputs: []string{"curl"},
+		Writes: []Word{{Text: "log"}, {Text: "$f", Dynamic: true}, {Text: "*.go", Glob: true}, {Text: "*"}},
 	}
-	if diff := cmp.Diff(want, commands[len(commands)-1]); diff != "" {
+	if diff := cmp.Diff(want, commands[len(commands)-1], cmp.AllowUnexported(Redirect{})); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -146,6 +147,44 @@ func TestParseTracesInputs(t *testing.T) {
 		x := commands[slices.IndexFunc(commands, func(c Command) bool { return c.Name == "x" })]
 		if got := strings.Join(x.Inputs, " "); got != want {
 			t.Errorf("Parse(%q): x has inputs %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestParseNamesFiles(t *testing.T) {
+	for text, want := range map[string]string{
+		"x a <b >c 2>>d &>e 2>&1 >&- <<< f":     "b | c d e | ",
+		"head -n 5 a - -- -b":                   "a -b |  | ",
+		"grep -rn -A 2 a b --include=c -g '!d'": "b c |  | ",
+		"grep -e a b; ":                         "b |  | ",
+		"jq --arg k v .a b":                     "b |  | ",
+		"sed -n p a":                            "a |  | ",
+		"sed -i.bak -e s/a/b/ c":                "c | c | ",
+		"perl -pi -e x a":                       " | a | ",
+		"cp -r a/b c":                           "a/b | c c/b | ",
+		"cp -t c a":                             "a | c c/a | ",
+		"mv a b":                                " | b b/a | a",
+		"scp -i key a host:b":                   "a | host:b host:b/a | ",
+		"rm -rf a b":                            " |  | a b",
+		"dd if=a of=b bs=1":                     "a | b | ",
+		"curl -sSo a -d @b -F f=@c -T d -d e=f@g url": "b c d | a | ",
+		"tar czf a --exclude b c":                     "a c |  | ",
+		"git -C x show HEAD:a":                        "a |  | ",
+		"git rm a":                                    " |  | a",
+		"git rm --cached a":                           " |  | ",
+		"ls a":                                        " |  | ",
+	} {
+		command := mustParse(t, text)[0]
+		var lists []string
+		for _, words := range [][]Word{command.Reads, command.Writes, command.Deletes} {
+			var names []string
+			for _, w := range words {
+				names = append(names, w.Text)
+			}
+			lists = append(lists, strings.Join(names, " "))
+		}
+		if got := strings.Join(lists, " | "); got != want {
+			t.Errorf("Parse(%q) reads | writes | deletes %q, want %q", text, got, want)
 		}
 	}
 }

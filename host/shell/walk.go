@@ -202,8 +202,8 @@ func (f *finder) redirect(r *syntax.Redirect, in *scope) Redirect {
 		input = stdin{text: f.word(r.Word, *in).text, known: true}
 		out.Body, out.Dynamic = f.show(input.text), isDynamic(input.text)
 	default:
-		target := f.word(r.Word, *in).text
-		out.Target, out.Dynamic = f.show(target), isDynamic(target)
+		target := f.describe(f.word(r.Word, *in))
+		out.Target, out.Dynamic, out.glob = target.Text, target.Dynamic, target.Glob
 		if r.Op == syntax.RdrIn {
 			input = stdin{hidden: out.Dynamic}
 		}
@@ -219,7 +219,7 @@ func (f *finder) add(words []word, redirects []Redirect, in scope) {
 	command := Command{
 		Redirects: redirects,
 		Dynamic:   in.moreArgs || slices.ContainsFunc(redirects, func(r Redirect) bool { return r.Dynamic }),
-		Dir:       Word{Text: f.show(*in.dir), Dynamic: isDynamic(*in.dir)},
+		Dir:       f.describe(word{text: *in.dir}),
 		Via:       in.via,
 		Inputs:    in.inputs,
 	}
@@ -233,12 +233,13 @@ func (f *finder) add(words []word, redirects []Redirect, in scope) {
 		command.Name, command.Program = f.name(words[0]), f.show(words[0].text)
 		command.Dynamic = command.Dynamic || isDynamic(words[0].text) || words[0].glob
 		for _, arg := range words[1:] {
-			shown := Word{Text: f.show(arg.text), Dynamic: isDynamic(arg.text), Glob: arg.glob}
+			shown := f.describe(arg)
 			command.Args = append(command.Args, shown.Text)
 			command.Words = append(command.Words, shown)
 			command.Dynamic = command.Dynamic || shown.Dynamic
 		}
 	}
+	f.addFiles(&command, words[min(1, len(words)):])
 	f.commands = append(f.commands, command)
 }
 

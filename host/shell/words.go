@@ -46,6 +46,10 @@ func (f *finder) show(text string) string {
 	return strings.Join(pieces, "")
 }
 
+func (f *finder) describe(w word) Word {
+	return Word{Text: f.show(w.text), Dynamic: isDynamic(w.text), Glob: w.glob}
+}
+
 func (f *finder) unknownNode(node syntax.Node, in scope) string {
 	end := min(int(node.End().Offset()), len(in.source))
 	return f.unknown(in.source[min(int(node.Pos().Offset()), end):end])

@@ -137,13 +137,9 @@ func (f *finder) unwrap(name string, w wrapper, args []word, redirects []Redirec
 
 // commandOption finds the commands in the value of -c, wherever it stands among args.
 func (f *finder) commandOption(args []word, in scope) {
-	for len(args) > 0 {
-		given, rest := readOptions(args, "c command")
-		if code, ok := given.get("c command"); ok {
-			f.code(code, syntax.LangBash, in.subshell())
-			return
-		}
-		args = rest[min(1, len(rest)):]
+	given, _ := readAllOptions(args, "c command")
+	if code, ok := given.get("c command"); ok {
+		f.code(code, syntax.LangBash, in.subshell())
 	}
 }
 

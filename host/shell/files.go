@@ -1,0 +1,187 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// files are the words that a command takes as the names of files.
+type files struct{ reads, writes, deletes []word }
+
+func (f *finder) addFiles(command *Command, args []word) {
+	for _, r := range command.Redirects {
+		target := Word{Text: r.Target, Dynamic: r.Dynamic, Glob: r.glob}
+		if r.Target == "" || strings.HasSuffix(r.Op, "&") && strings.Trim(r.Target, "0123456789-") == "" {
+			continue
+		}
+		if strings.Contains(r.Op, "<") {
+			command.Reads = append(command.Reads, target)
+		}
+		if strings.Contains(r.Op, ">") {
+			command.Writes = append(command.Writes, target)
+		}
+	}
+	add := func(list *[]Word, words []word) {
+		for _, w := range words {
+			if w.text != "" {
+				*list = append(*list, f.describe(w))
+			}
+		}
+	}
+	named := f.filesOf(command.Name, args)
+	add(&command.Reads, named.reads)
+	add(&command.Writes, named.writes)
+	add(&command.Deletes, named.deletes)
+}
+
+func (f *finder) filesOf(program string, args []word) files {
+	operands := func(valued string) []word {
+		_, operands := readAllOptions(args, valued)
+		return operands
+	}
+	switch program {
+	case "cat", "tac", "nl", "less", "more", "bat", "strings", "xxd", "od", "hexdump", "base64", "uniq", "paste", "rev",
+		"column", "cmp", "gzip", "7z":
+		return files{reads: operands("")}
+	case "head", "tail", "cut":
+		return files{reads: operands("c d f n")}
+	case "diff", "tar", "zip":
+		return files{reads: operands("x? exclude")}
+	case "source", ".":
+		return files{reads: args[:min(1, len(args))]}
+	case "sort":
+		given, inputs := readAllOptions(args, "k o t output")
+		return files{reads: inputs, writes: given.values("o output")}
+	case "grep", "egrep", "fgrep", "rg", "ag", "sed", "awk", "gawk", "jq", "yq", "perl":
+		return filtered(program, args)
+	case "tee", "sponge", "patch", "touch", "vi", "vim", "nano", "ed":
+		return files{writes: operands("")}
+	case "truncate", "shred":
+		return files{writes: operands("n r s")}
+	case "rm", "rmdir", "unlink":
+		return files{deletes: operands("")}
+	case "cp", "mv", "ln", "install", "rsync", "scp":
+		return f.copied(program, args)
+	case "dd":
+		return files{reads: after(args, "if="), writes: after(args, "of=")}
+	case "wget":
+		given, _ := readAllOptions(args, "O output-document post-file")
+		return files{reads: given.values("post-file"), writes: given.values("O output-document")}
+	case "curl":
+		return curled(args)
+	case "git":
+		return gitFiles(args)
+	}
+	return files{}
+}
+
+// after returns the rest of each word that begins with prefix.
+func after(words []word, prefix string) []word {
+	var rests []word
+	for _, w := range words {
+		if rest, ok := strings.CutPrefix(w.text, prefix); ok {
+			rests = append(rests, word{text: rest})
+		}
+	}
+	return rests
+}
+
+// filtered is for the programs whose first operand is a pattern or a program, unless an option gives that.
+func filtered(program string, args []word) files {
+	valued, giveProgram := "A B C e f g m t exclude exclude-dir file glob include regexp type", "e f file regexp"
+	switch program {
+	case "sed", "perl":
+		valued, giveProgram = "e f i? I? M? expression file", "e f expression file"
+	case "awk", "gawk":
+		valued = "F f v"
+	case "jq", "yq":
+		valued, giveProgram = "f arg argjson", "f"
+	}
+	given, inputs := readAllOptions(args, valued)
+	skip := len(given.values("arg argjson")) // each has a second value
+	if !given.has(giveProgram) {
+		skip++
+	}
+	inputs = inputs[min(skip, len(inputs)):]
+
+	var named files
+	if program != "perl" {
+		only := slices.DeleteFunc(given.values("g glob include"), func(w word) bool { return strings.HasPrefix(w.text, "!") })
+		named.reads = slices.Concat(inputs, only)
+	}
+	if given.has("i in-place inplace") && slices.Contains([]string{"sed", "perl", "yq"}, program) {
+		named.writes = inputs
+	}
+	return named
+}
+
+// copied gives the destination both as a file and as a folder, since the text does not say which it is.
+func (f *finder) copied(program string, args []word) files {
+	valued := "t target-directory"
+	switch program {
+	case "install":
+		valued += " g m o"
+	case "rsync":
+		valued = "e exclude exclude-from filter include"
+	case "scp":
+		valued = "F J P i o"
+	}
+	given, sources := readAllOptions(args, valued)
+	folder := given.values("target-directory")
+	if program != "rsync" {
+		folder = given.values("t target-directory")
+	}
+	if len(folder) == 0 && len(sources) > 1 {
+		folder, sources = sources[len(sources)-1:], sources[:len(sources)-1]
+	}
+	if len(folder) == 0 {
+		return files{}
+	}
+	named := files{writes: []word{folder[0]}}
+	for _, source := range sources {
+		if f.spend(len(folder[0].text)) {
+			named.writes = append(named.writes, word{text: folder[0].text + "/" + path.Base(source.text), glob: source.glob})
+		}
+	}
+	switch program {
+	case "mv":
+		named.deletes = sources
+	case "ln":
+	default:
+		named.reads = sources
+	}
+	return named
+}
+
+func curled(args []word) files {
+	const data, form, upload, output = "d data data-binary json", "F form", "T upload-file", "o output"
+	given, _ := readAllOptions(args, strings.Join([]string{data, form, upload, output, "H X u"}, " "))
+	reads := after(given.values(data), "@")
+	for _, field := range given.values(form) {
+		_, file, _ := strings.Cut(field.text, "=@")
+		reads = append(reads, word{text: file})
+	}
+	return files{reads: append(reads, given.values(upload)...), writes: given.values(output)}
+}
+
+func gitFiles(args []word) files {
+	if _, args = readOptions(args, "C c git-dir work-tree"); len(args) == 0 {
+		return files{}
+	}
+	given, operands := readAllOptions(args[1:], "")
+	switch args[0].text {
+	case "show", "cat-file":
+		for i, object := range operands {
+			_, operands[i].text, _ = strings.Cut(object.text, ":")
+		}
+		return files{reads: operands}
+	case "add", "diff", "blame":
+		return files{reads: operands}
+	case "rm", "mv":
+		if !given.has("cached") {
+			return files{deletes: operands}
+		}
+	}
+	return files{}
+}

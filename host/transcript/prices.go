@@ -1,0 +1,84 @@
+package transcript
+
+import "strings"
+
+// A price is in US dollars for a million tokens. Writing to the cache costs a fixed multiple of input.
+type price struct{ input, output, cacheRead float64 }
+
+// A tariff is what a model costs. A zero price is unknown.
+type tariff struct {
+	standard, fast price
+	// long applies to prompts of more than longPromptTokens, where it is set.
+	long price
+}
+
+const (
+	longPromptTokens     = 100_000
+	cacheWriteFactor     = 1.25
+	hourCacheWriteFactor = 2
+	usOnlyFactor         = 1.1
+	webSearchUSD         = 0.01
+)
+
+// tariffOf holds the list prices that Claude Code 2.1.328 reckons with.
+func tariffOf(model string) tariff {
+	switch modelFamily(model) {
+	case "3-5-haiku":
+		return tariff{standard: price{0.8, 4, 0.08}}
+	case "haiku-4-5":
+		return tariff{standard: price{1, 5, 0.1}}
+	case "haiku-5-5":
+		return tariff{standard: price{0.1, 0.5, 0.01}, long: price{0.5, 2.5, 0.05}}
+	case "3-5-sonnet", "3-7-sonnet", "sonnet-4", "sonnet-4-0", "sonnet-4-5", "sonnet-4-6":
+		return tariff{standard: price{3, 15, 0.3}}
+	case "sonnet-5":
+		return tariff{standard: price{2, 10, 0.2}}
+	case "sonnet-5-5":
+		return tariff{standard: price{2, 10, 0.1}}
+	case "opus-4", "opus-4-0", "opus-4-1":
+		return tariff{standard: price{15, 75, 1.5}}
+	case "opus-4-5":
+		return tariff{standard: price{5, 25, 0.5}}
+	case "opus-4-6", "opus-4-7":
+		return tariff{standard: price{5, 25, 0.5}, fast: price{30, 150, 3}}
+	case "opus-4-8", "opus-5":
+		return tariff{standard: price{5, 25, 0.5}, fast: price{10, 50, 1}}
+	case "opus-5-5":
+		return tariff{standard: price{4, 20, 0.2}, fast: price{8, 40, 0.4}}
+	case "fable-5", "mythos-5":
+		return tariff{standard: price{10, 50, 1}}
+	case "fable-5-1", "mythos-5-1":
+		return tariff{standard: price{10, 50, 0.25}}
+	case "fable-5-2", "mythos-5-2":
+		return tariff{standard: price{8, 40, 0.2}, fast: price{16, 80, 0.4}}
+	}
+	return tariff{}
+}
+
+// modelFamily strips what providers add: "us.anthropic.claude-opus-4-1-20250805-v1:0" gives "opus-4-1".
+func modelFamily(model string) string {
+	_, name, _ := strings.Cut(model, "claude-")
+	for _, suffix := range []string{"-20", "-v", "@", "["} {
+		name, _, _ = strings.Cut(name, suffix)
+	}
+	return name
+}
+
+// cost returns what a reply cost, and whether that is known.
+func (t *tariff) cost(r *reply) (usd float64, known bool) {
+	count := func(field int) float64 { return float64(r.fields[field]) }
+	prompt := count(inputTokens) + count(cacheReadTokens) + count(cacheWriteTokens)
+	p := t.standard
+	if r.fields[replyFlags]&fastReply != 0 {
+		p = t.fast
+	} else if prompt > longPromptTokens && t.long != (price{}) {
+		p = t.long
+	}
+	hour := min(count(hourCacheWriteTokens), count(cacheWriteTokens))
+	written := hour*hourCacheWriteFactor + (count(cacheWriteTokens)-hour)*cacheWriteFactor
+	usd = ((count(inputTokens)+written)*p.input + count(outputTokens)*p.output + count(cacheReadTokens)*p.cacheRead) / 1e6
+	if r.fields[replyFlags]&usOnlyReply != 0 {
+		usd *= usOnlyFactor
+	}
+	return usd + count(webSearches)*webSearchUSD, p != price{}
+}

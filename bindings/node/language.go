@@ -1,0 +1,133 @@
+package node
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/dop251/goja"
+
+	"agoja/bindings/jsjson"
+	"agoja/host/loop"
+)
+
+// mendLanguage adds what goja lacks, and replaces the built-ins that bad input can crash.
+func (rt *Runtime) mendLanguage() {
+	symbol := rt.global("Symbol")
+	for _, name := range []string{"dispose", "asyncDispose"} {
+		// esbuild's lowered `using` looks for this registered symbol.
+		rt.hide(symbol, name, rt.invoke(symbol, "for", "Symbol."+name))
+	}
+	rt.hide(rt.global("JSON"), "parse", rt.parseJSON)
+	rt.hide(rt.global("JSON"), "stringify", rt.stringifyJSON)
+	rt.hide(rt.global("Error"), "captureStackTrace", rt.captureStackTrace)
+	rt.borrow(rt.global("Array"), false, "./language.cjs", "fromAsync")
+	rt.limitFlat()
+	for class, methods := range map[string][]string{
+		"Number": {"toLocaleString"}, "BigInt": {"toLocaleString"}, "String": {"localeCompare"},
+		"Date": {"toLocaleString", "toLocaleDateString", "toLocaleTimeString"},
+	} {
+		for _, method := range methods {
+			rt.lazy(rt.prototype(class), method, false, func() any {
+				if class == "String" {
+					return rt.localeCompare()
+				}
+				return field(rt.member("./locale.cjs", class), method)
+			})
+		}
+	}
+}
+
+func (rt *Runtime) prototype(class string) *goja.Object {
+	return rt.global(class).Get("prototype").ToObject(rt.vm)
+}
+
+func (rt *Runtime) parseJSON(a args) any {
+	value, err := jsjson.Parse(rt.vm, []byte(a.Argument(0).String()))
+	rt.check(err)
+	if reviver := a.Argument(1); isFunction(reviver) {
+		return rt.revive(reviver, rt.object("", value), "", 0)
+	}
+	return value
+}
+
+func (rt *Runtime) revive(reviver goja.Value, holder *goja.Object, key string, depth int) goja.Value {
+	rt.checkNesting(depth, "JSON.parse")
+	value := field(holder, key)
+	if object, ok := value.(*goja.Object); ok {
+		for _, name := range object.Keys() {
+			if revived := rt.revive(reviver, object, name, depth+1); goja.IsUndefined(revived) {
+				loop.Check(object.Delete(name))
+			} else {
+				rt.assign(object, name, revived)
+			}
+		}
+	}
+	return rt.call(reviver, holder, key, value)
+}
+
+func (rt *Runtime) checkNesting(depth int, where string) {
+	if depth > jsjson.MaxDepth {
+		rt.throw("RangeError", "ERR_TOO_DEEP", "%s: the value contains itself or is nested more than %d levels deep", where, jsjson.MaxDepth)
+	}
+}
+
+func (rt *Runtime) stringifyJSON(a args) any {
+	const longestIndent = 10
+	var style jsjson.Style
+	style.Replacer, _ = goja.AssertFunction(a.Argument(1))
+	if names, ok := a.Argument(1).(*goja.Object); ok && jsjson.IsArray(names) {
+		style.Names = []string{}
+		for _, name := range rt.texts(names) {
+			if !slices.Contains(style.Names, name) {
+				style.Names = append(style.Names, name)
+			}
+		}
+	}
+	switch space := a.Argument(2); {
+	case goja.IsNumber(space):
+		style.Indent = strings.Repeat(" ", int(max(min(space.ToInteger(), longestIndent), 0)))
+	case goja.IsString(space):
+		text := space.(goja.String)
+		style.Indent = text.Substring(0, min(text.Length(), longestIndent)).String()
+	}
+	text, err := style.Stringify(rt.vm, a.Argument(0))
+	if rt.check(err); text == nil {
+		return nil
+	}
+	return string(text)
+}
+
+// limitFlat keeps flat(Infinity) on an array that contains itself from overflowing the Go stack.
+func (rt *Runtime) limitFlat() {
+	flat := rt.prototype("Array").Get("flat")
+	var measure func(array *goja.Object, depth int)
+	measure = func(array *goja.Object, depth int) {
+		rt.checkNesting(depth, "flat")
+		for i := range field(array, "length").ToInteger() {
+			if inner, ok := array.GetIdx(i).(*goja.Object); ok && jsjson.IsArray(inner) {
+				measure(inner, depth+1)
+			}
+		}
+	}
+	rt.hide(rt.prototype("Array"), "flat", func(a args) any {
+		if a.Argument(0).ToFloat() > jsjson.MaxDepth {
+			measure(a.This.ToObject(rt.vm), 0)
+		}
+		return rt.call(flat, a.This, a.Argument(0))
+	})
+}
+
+func (rt *Runtime) captureStackTrace(a args) any {
+	target, ok := a.Argument(0).(*goja.Object)
+	if !ok {
+		rt.wrongType("targetObject", "of type object", a.Argument(0))
+	}
+	frames := rt.l.CallSite()[1:]
+	if name := field(a.Argument(1), "name"); name.ToBoolean() {
+		frames = frames[slices.IndexFunc(frames, func(f goja.StackFrame) bool { return f.FuncName() == name.String() })+1:]
+	}
+	_, trace, _ := strings.Cut(field(rt.l.ErrorValue(errors.New(""), frames), "stack").String(), "\n")
+	rt.hide(target, "stack", rt.call(rt.prototype("Error").Get("toString"), target).String()+"\n"+trace)
+	return nil
+}

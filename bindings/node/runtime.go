@@ -1,0 +1,194 @@
+// Package node gives scripts the globals and modules of Node that hooks and
+// agent scripts use. Each is made on first use. Whatever touches the OS or
+// handles bulk data is Go; classes that are mostly shape are the files in js/.
+//
+// Everything here must be called on the loop.
+package node
+
+import (
+	"embed"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dop251/goja"
+
+	"agoja/bindings/node/inspect"
+	"agoja/host/loop"
+	"agoja/host/proc"
+)
+
+//go:embed js/*.cjs
+var sources embed.FS
+
+// Config is the process as one script sees it. A nil stream is empty. The
+// writers must be safe for concurrent use, and a stream with a method
+// Fd() uintptr may be a terminal.
+type Config struct {
+	// Argv is process.argv: the program, the script, then its arguments.
+	Argv, Env      []string
+	Dir            string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Procs          *proc.Family
+}
+
+// A Runtime is the Node side of one loop. Its folder and environment are its
+// own, since several scripts may share the Go process.
+type Runtime struct {
+	l       *loop.Loop
+	vm      *goja.Runtime
+	config  Config
+	started time.Time
+
+	// modules holds public modules by name and the files of js/ by path.
+	modules     map[string]goja.Value
+	inspector   *inspect.Inspector
+	descriptors descriptors
+	timers      timers
+	exitCode    goja.Value
+	exiting     bool
+}
+
+// Install defines the globals.
+func Install(l *loop.Loop, config Config) *Runtime {
+	if config.Stdin == nil {
+		config.Stdin = strings.NewReader("")
+	}
+	for _, writer := range []*io.Writer{&config.Stdout, &config.Stderr} {
+		if *writer == nil {
+			*writer = io.Discard
+		}
+	}
+	rt := &Runtime{l: l, vm: l.VM(), config: config, started: time.Now(), modules: map[string]goja.Value{}, exitCode: goja.Undefined()}
+	global := rt.vm.GlobalObject()
+	rt.hide(global, "global", global)
+	for _, name := range []string{"console", "process"} {
+		rt.lazy(global, name, false, func() any { return rt.Require(name) })
+	}
+	for module, names := range map[string][]string{
+		"timers":          {"setTimeout", "setInterval", "setImmediate", "clearTimeout", "clearInterval", "clearImmediate"},
+		"perf_hooks":      {"performance"},
+		"./abort.cjs":     {"AbortController", "AbortSignal", "DOMException", "Event", "EventTarget"},
+		"./buffer.cjs":    {"Buffer", "atob", "btoa"},
+		"./encoding.cjs":  {"TextDecoder", "TextEncoder"},
+		"./fetch.cjs":     {"fetch", "Headers", "Request", "Response"},
+		"./language.cjs":  {"AsyncDisposableStack", "DisposableStack", "FinalizationRegistry", "SuppressedError", "WeakRef"},
+		"./locale.cjs":    {"Intl"},
+		"./url.cjs":       {"URL", "URLSearchParams"},
+		"./webcrypto.cjs": {"crypto"},
+	} {
+		rt.borrow(global, false, module, names...)
+	}
+	rt.hide(global, "queueMicrotask", rt.queueMicrotask)
+	rt.hide(global, "structuredClone", rt.structuredClone)
+	rt.mendLanguage()
+	l.OnUncaught(rt.onUncaught)
+	return rt
+}
+
+// Modules lists the modules that Require has.
+func Modules() []string {
+	return []string{
+		"assert", "assert/strict", "buffer", "child_process", "console", "crypto", "events", "fs", "fs/promises",
+		"module", "os", "path", "path/posix", "perf_hooks", "process", "readline", "readline/promises", "stream",
+		"stream/consumers", "stream/promises", "string_decoder", "timers", "timers/promises", "tty", "url", "util", "util/types",
+	}
+}
+
+// Require returns a module of Node, named with or without "node:". One that we
+// lack is an object whose members fail by name when they are used.
+func (rt *Runtime) Require(name string) goja.Value {
+	name = strings.TrimPrefix(name, "node:")
+	if rt.modules[name] == nil {
+		rt.modules[name] = rt.build(name)
+	}
+	return rt.modules[name]
+}
+
+func (rt *Runtime) build(name string) goja.Value {
+	switch name {
+	case "console":
+		return rt.consoleModule()
+	case "process":
+		return rt.processModule()
+	case "timers":
+		return rt.timersModule()
+	case "perf_hooks":
+		return rt.perfHooksModule()
+	case "tty":
+		return rt.object("isatty", func(a args) any { return rt.isTerminal(a.integer(0, "fd", -1)) })
+	case "./native.cjs":
+		return rt.nativeModule()
+	}
+	parent, member, nested := strings.Cut(name, "/")
+	switch {
+	case parent == ".":
+		return rt.evaluate(member)
+	case !slices.Contains(Modules(), name):
+		return rt.invoke(rt.Require("./missing.cjs"), "missingModule", name)
+	case nested:
+		return rt.member(parent, member)
+	}
+	return rt.Require("./" + name + ".cjs")
+}
+
+// evaluate runs a file of js/ as a CommonJS module.
+func (rt *Runtime) evaluate(file string) goja.Value {
+	source, err := sources.ReadFile("js/" + file)
+	rt.check(err)
+	program, err := goja.Compile(loop.InternalSource+"/node/"+file, "(function(module,require){"+string(source)+"})", true)
+	rt.check(err)
+	module := rt.vm.NewObject()
+	rt.call(loop.Must(rt.vm.RunProgram(program)), nil, module, func(a args) any { return rt.Require(a.text(0, "id")) })
+	return module.Get("exports")
+}
+
+func (rt *Runtime) member(module, name string) goja.Value {
+	return rt.Require(module).ToObject(rt.vm).Get(name)
+}
+
+// borrow gives object members of a module that is loaded when the first is read.
+func (rt *Runtime) borrow(object *goja.Object, enumerable bool, module string, names ...string) {
+	for _, name := range names {
+		rt.lazy(object, name, enumerable, func() any { return rt.member(module, name) })
+	}
+}
+
+// lazy defines a property that becomes an ordinary one when it is first read or set.
+func (rt *Runtime) lazy(object *goja.Object, name string, enumerable bool, create func() any) {
+	var made goja.Value
+	settle := func(on *goja.Object, value goja.Value) {
+		// On a frozen object the accessor stays, and made serves it.
+		_ = on.DefineDataProperty(name, value, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.ToFlag(enumerable || on != object))
+	}
+	accessor := rt.vm.ToValue(func(call goja.FunctionCall) goja.Value {
+		if len(call.Arguments) > 0 {
+			settle(call.This.ToObject(rt.vm), call.Arguments[0])
+		} else if made == nil {
+			made = rt.toValue(name, create())
+			settle(object, made)
+		}
+		return made
+	})
+	loop.Check(object.DefineAccessorProperty(name, accessor, accessor, goja.FLAG_TRUE, goja.ToFlag(enumerable)))
+}
+
+// Dir returns process.cwd().
+func (rt *Runtime) Dir() string { return rt.config.Dir }
+
+// Env returns process.env as KEY=value entries. The caller must not change the slice.
+func (rt *Runtime) Env() []string { return slices.Clip(rt.config.Env) }
+
+// Inspect prints a value as util.inspect does.
+func (rt *Runtime) Inspect(value goja.Value) string {
+	return rt.printer().Value(value, inspect.Defaults())
+}
+
+func (rt *Runtime) printer() *inspect.Inspector {
+	if rt.inspector == nil {
+		rt.inspector = inspect.New(rt.l)
+	}
+	return rt.inspector
+}

@@ -19,6 +19,7 @@ const (
 	Decision   Kind = "decision"    // Hook, Tool, ToolUseID, Input, Verdict, Source; Text is the reason
 	ToolResult Kind = "tool_result" // ToolUseID, Failed
 	TurnEnd    Kind = "turn_end"    // SessionID, CostUSD, OutputTokens, DurationMs, Replayed; Text is the answer, or the error if Failed
+	Spending   Kind = "spending"    // CostUSD, OutputTokens: work between turns, as after a background command
 	Retry      Kind = "retry"       // Text is the cause; Until is when the next attempt starts
 	Progress   Kind = "progress"    // of one fan-out, named by Scope: Done, Failures, Total; Text is its label
 	Budget     Kind = "budget"      // CostUSD is the limit on Scope

@@ -120,7 +120,7 @@ func mismatch(name string, value gjson.Result) string {
 	switch name {
 	case "deny", "ask", "halt":
 		ok, want = strings.TrimSpace(value.Str) != "", "a reason, as a string that is not empty"
-	case "allow", "retry", "suppressOutput", "suppressOriginalPrompt", "reloadSkills":
+	case "allow", "defer", "retry", "suppressOutput", "suppressOriginalPrompt", "reloadSkills":
 		ok, want = value.IsBool(), "a boolean"
 	case "input", "content":
 		ok, want = value.IsObject(), "an object"
@@ -139,8 +139,8 @@ func mismatch(name string, value gjson.Result) string {
 func (a *Answer) merge(later Answer) {
 	a.Deny, a.Halt = later.Deny, later.Halt
 	a.Allow = a.Allow || later.Allow
-	a.Ask = joinLines(a.Ask, later.Ask)
-	a.Context = joinLines(a.Context, later.Context)
+	a.Ask = JoinLines(a.Ask, later.Ask)
+	a.Context = JoinLines(a.Context, later.Context)
 	if later.Input != nil {
 		a.Input = later.Input
 	}
@@ -158,7 +158,8 @@ func (a *Answer) merge(later Answer) {
 	}
 }
 
-func joinLines(a, b string) string {
+// JoinLines puts b on a line after a, if both have text.
+func JoinLines(a, b string) string {
 	if a == "" || b == "" {
 		return a + b
 	}

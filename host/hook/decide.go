@@ -42,7 +42,7 @@ func (d Decision) Verdict() string {
 }
 
 // Reason returns the words that go with the verdict.
-func (d Decision) Reason() string { return joinLines(d.Refusal(), d.Ask) }
+func (d Decision) Reason() string { return JoinLines(d.Refusal(), d.Ask) }
 
 // A Failure is a handler that threw, overran its deadline or returned a malformed answer.
 type Failure struct {

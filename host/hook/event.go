@@ -44,7 +44,7 @@ var specs = sync.OnceValue(func() map[string]eventSpec {
 	type s = []string
 	triggers := s{"manual", "auto"}
 	return map[string]eventSpec{
-		PreToolUse:            {toolName, nil, s{"deny", "ask", "allow", "input", "context"}},
+		PreToolUse:            {toolName, nil, s{"deny", "ask", "allow", "input", "context", "defer"}},
 		PermissionRequest:     {toolName, nil, s{"deny", "ask", "allow", "input", "updatedPermissions"}},
 		"PermissionDenied":    {toolName, nil, s{"retry"}},
 		PostToolUse:           {toolName, nil, s{"deny", "output", "context", "classifierContext"}},

@@ -32,6 +32,8 @@ type Handler struct {
 type Table struct {
 	handlers []*Handler
 	files    []string
+	// guarded keeps files protected although their handlers are not in this table.
+	guarded bool
 }
 
 // NewTable returns an empty table for the handlers of code that was loaded from files.
@@ -91,12 +93,15 @@ func (c Chain) Events() []string {
 func (c Chain) Files() []string {
 	var files []string
 	for _, table := range c {
-		if len(table.Handlers()) > 0 {
+		if len(table.Handlers()) > 0 || table != nil && table.guarded {
 			files = append(files, table.files...)
 		}
 	}
 	return files
 }
+
+// FilesOnly returns a table that protects the chain's files and has no handlers.
+func (c Chain) FilesOnly() *Table { return &Table{files: c.Files(), guarded: true} }
 
 // Matches reports whether the handler is for this subject, such as a tool's name.
 func (h *Handler) Matches(subject string) bool { return h.Match == nil || h.Match(subject) }

@@ -15,7 +15,7 @@ func (a Answer) Wire(event string) json.RawMessage {
 		switch name {
 		case "systemMessage", "suppressOutput", "terminalSequence":
 			top[name] = value
-		case "updatedPermissions":
+		case "updatedPermissions", "defer":
 		default:
 			specific[name] = value
 		}
@@ -52,6 +52,8 @@ func (a Answer) addPermissionDecision(specific object) {
 	switch {
 	case a.Refusal() != "": // continue:false alone would end the turn only after the tool had run
 		specific["permissionDecision"], specific["permissionDecisionReason"] = "deny", a.Refusal()
+	case string(a.Extra["defer"]) == "true":
+		specific["permissionDecision"] = "defer"
 	case a.Ask != "":
 		specific["permissionDecision"], specific["permissionDecisionReason"] = "ask", a.Ask
 	case a.Allow:

@@ -1,0 +1,129 @@
+// Package agent holds conversations with a coding agent, whichever CLI serves
+// them: options, the queue of turns, retries, permissions, tools and errors.
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+)
+
+// A Backend speaks one CLI's protocol. It serves one Engine, from any goroutine.
+type Backend interface {
+	// CLI describes the program.
+	CLI() CLI
+	// Check refuses options that the backend cannot honour. It starts nothing.
+	Check(Options) error
+	// Open starts or resumes a conversation. ctx bounds only the opening.
+	Open(ctx context.Context, link *Link) (Conversation, error)
+	// Diagnose reports on the installed CLI, spending nothing.
+	Diagnose(ctx context.Context, link *Link) []Finding
+	// Close ends what the backend keeps between conversations, once all have closed.
+	Close()
+}
+
+// A Conversation is a live one. Turn is called by one goroutine at a time; the rest by any.
+type Conversation interface {
+	// ID returns the CLI's id for the conversation, or "" until it is known.
+	ID() string
+	// Turn sends the prompt and returns when the agent is idle again. When ctx
+	// ends it interrupts the agent and returns ctx's cause. With an error, the
+	// Result still holds what the turn spent.
+	Turn(ctx context.Context, request *Request) (Result, error)
+	// Control sends a request in the CLI's own protocol. Session's live controls
+	// use Claude Code's names, which another backend translates or refuses.
+	Control(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error)
+	// Refresh says that the link's hooks or tools have changed. It must not block.
+	Refresh()
+	// Close returns when the conversation is saved and its processes are gone.
+	Close()
+}
+
+// ErrReopen is what Turn and Control return, having sent nothing, when the
+// conversation's process has died or cannot serve the request. The session then
+// resumes the conversation in a new one.
+var ErrReopen = errors.New("the conversation needs a new process")
+
+// A Finding is one line of `agoja doctor`.
+type Finding struct {
+	Check  string `json:"check"`
+	OK     bool   `json:"ok"`
+	Detail string `json:"detail"`
+}
+
+// A Message is one of the CLI's messages, in the official SDK's shape.
+type Message struct {
+	Type string
+	JSON json.RawMessage
+}
+
+// A Request is one turn on its way to a backend.
+type Request struct {
+	Session *Session
+	Prompt  Prompt
+	// Options are the session's, overlaid with the turn's own.
+	Options Options
+	// Emit passes a message to the script. It never blocks.
+	Emit func(Message)
+	// Started, if set, is told the conversation's id just before the prompt is sent.
+	Started func(sessionID string)
+	// Meter, if set, is told what the turn has cost so far, before each model call
+	// but the first. An error from it ends the turn with that error.
+	Meter func(costUSD float64) error
+}
+
+// A RunFunc takes a turn.
+type RunFunc func(context.Context, *Request) (Result, error)
+
+// A Recorder stands between a session and its backend, to journal, replay and
+// meter turns. Send calls it synchronously, so in the script's order. The
+// function that it returns is always called, when the turn's place in the
+// queue comes, even if ctx has ended by then.
+type Recorder func(ctx context.Context, request *Request, live RunFunc) RunFunc
+
+// A Result is the outcome of a turn. Its JSON form is what scripts get.
+type Result struct {
+	Text      string          `json:"text"`
+	Data      json.RawMessage `json:"data,omitzero"`
+	SessionID string          `json:"sessionId"`
+	// CostUSD is nil when the backend reports no cost.
+	CostUSD    *float64          `json:"costUsd"`
+	Usage      Usage             `json:"usage"`
+	NumTurns   int64             `json:"numTurns"`
+	DurationMs int64             `json:"durationMs"`
+	Denials    []json.RawMessage `json:"denials"`
+	// Halted is the reason of a handler that ended the turn with halt.
+	Halted string `json:"halted,omitzero"`
+	// PromptID names the prompt for rewindFiles, and LastMessageID the turn's end for resumeSessionAt.
+	PromptID      string `json:"promptId,omitzero"`
+	LastMessageID string `json:"lastMessageId,omitzero"`
+	// Message is the CLI's own result message.
+	Message json.RawMessage `json:"message,omitzero"`
+	// Replayed says that a Recorder gave the result and nothing was spent.
+	Replayed bool `json:"-"`
+}
+
+// Usage counts a turn's tokens, subagents included.
+type Usage struct {
+	InputTokens              int64 `json:"input_tokens"`
+	OutputTokens             int64 `json:"output_tokens"`
+	CacheReadInputTokens     int64 `json:"cache_read_input_tokens"`
+	CacheCreationInputTokens int64 `json:"cache_creation_input_tokens"`
+}
+
+// AddSpending adds the cost, tokens, model calls and denials of earlier to r.
+func (r *Result) AddSpending(earlier Result) {
+	if earlier.CostUSD != nil {
+		sum := *earlier.CostUSD
+		if r.CostUSD != nil {
+			sum += *r.CostUSD
+		}
+		r.CostUSD = &sum
+	}
+	r.Usage.InputTokens += earlier.Usage.InputTokens
+	r.Usage.OutputTokens += earlier.Usage.OutputTokens
+	r.Usage.CacheReadInputTokens += earlier.Usage.CacheReadInputTokens
+	r.Usage.CacheCreationInputTokens += earlier.Usage.CacheCreationInputTokens
+	r.NumTurns += earlier.NumTurns
+	r.Denials = append(append([]json.RawMessage{}, earlier.Denials...), r.Denials...)
+}

@@ -1,0 +1,222 @@
+package agent
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/time/rate"
+
+	"agoja/host/event"
+	"agoja/host/proc"
+	"agoja/host/suggest"
+)
+
+// Config wires an Engine.
+type Config struct {
+	// Backends are in order of preference.
+	Backends []Backend
+	// Backend names the default one. With none, it is the first that is installed.
+	Backend string
+	Procs   *proc.Family
+	Events  event.Sink
+	Person  event.Person
+	// Recorder, if set, sees every turn.
+	Recorder Recorder
+	// StraySpending, if set, is told of cost that belongs to no turn, with the context of the latest.
+	StraySpending func(context.Context, Result)
+	// Trust skips the question about folders whose settings run commands.
+	Trust bool
+	// CLIEnv, if set, has the last word on a CLI's environment. It points CLIs at a scripted model.
+	CLIEnv func(env []string) []string
+	// TurnsPerMinute, if not 0, limits how fast turns start once Burst of them have.
+	TurnsPerMinute float64
+	Burst          int
+}
+
+// An Engine holds the conversations of one run. Its methods are safe from any goroutine.
+type Engine struct {
+	config   Config
+	turns    atomic.Int64
+	fallback sync.Once
+
+	mu       sync.Mutex
+	closed   bool
+	limiter  *rate.Limiter
+	sessions map[*Session]bool
+	// saving holds, by conversation id, a channel that closes when the CLI has exited.
+	saving map[chan struct{}]string
+}
+
+// NewEngine starts nothing yet.
+func NewEngine(config Config) *Engine {
+	e := &Engine{config: config, sessions: map[*Session]bool{}, saving: map[chan struct{}]string{}}
+	if config.TurnsPerMinute > 0 {
+		e.setRate(config.TurnsPerMinute, config.Burst)
+	}
+	return e
+}
+
+// NewSession checks the options and returns a session, whose CLI starts with its first turn.
+func (e *Engine) NewSession(o Options) (*Session, error) {
+	if err := o.checkCombination(); err != nil {
+		return nil, err
+	}
+	backend, err := e.pickBackend(o)
+	if err != nil {
+		return nil, err
+	}
+	if err := backend.Check(o); err != nil {
+		return nil, err
+	}
+	s := newSession(e, backend, o)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.closed {
+		return nil, Errorf(CodeClosed, "the run has ended")
+	}
+	if limit := o.Get("rateLimit"); limit.Get("turnsPerMinute").Exists() && e.config.TurnsPerMinute == 0 {
+		e.setRate(limit.Get("turnsPerMinute").Num, int(limit.Get("burst").Int()))
+	}
+	e.sessions[s] = true
+	return s, nil
+}
+
+// Backends returns the engine's backends, in order of preference.
+func (e *Engine) Backends() []Backend { return e.config.Backends }
+
+func (e *Engine) pickBackend(o Options) (Backend, error) {
+	backends, name := e.config.Backends, o.Get("backend").Str
+	if name == "" {
+		name = e.config.Backend
+	}
+	var names []string
+	for _, backend := range backends {
+		if backend.CLI().Name == name {
+			return backend, nil
+		}
+		names = append(names, backend.CLI().Name)
+	}
+	if name != "" {
+		return nil, suggest.Unknown("backend", name, names)
+	}
+	preferred, env := backends[0].CLI(), o.environment()
+	if o.SDK != nil || o.Has("command") || o.Has("pathToClaudeCodeExecutable") || proc.Getenv(env, preferred.Variable) != "" {
+		return backends[0], nil
+	}
+	for i, backend := range backends {
+		if _, _, err := backend.CLI().Find(o.BaseDir, env); err != nil {
+			continue
+		}
+		if i > 0 {
+			e.fallback.Do(func() {
+				e.config.Events.Emit(event.Event{Kind: event.Notice, Text: preferred.Title + " is not installed, so this run uses " + backend.CLI().Title + "."})
+			})
+		}
+		return backend, nil
+	}
+	return backends[0], nil
+}
+
+func (e *Engine) setRate(turnsPerMinute float64, burst int) {
+	limit, burst := rate.Limit(turnsPerMinute/60), max(burst, 1)
+	if e.limiter == nil {
+		e.limiter = rate.NewLimiter(limit, burst)
+	}
+	e.limiter.SetLimit(limit)
+	e.limiter.SetBurst(burst)
+}
+
+// admit waits for the run's token bucket.
+func (e *Engine) admit(ctx context.Context) error {
+	e.mu.Lock()
+	limiter := e.limiter
+	e.mu.Unlock()
+	if limiter == nil {
+		return context.Cause(ctx)
+	}
+	reservation := limiter.Reserve()
+	err := sleep(ctx, reservation.Delay())
+	if err != nil {
+		reservation.Cancel()
+	}
+	return err
+}
+
+// Refresh tells every live conversation that hooks or tools have changed.
+func (e *Engine) Refresh() {
+	for _, s := range e.Sessions() {
+		s.Refresh()
+	}
+}
+
+// Sessions returns the sessions that have not closed.
+func (e *Engine) Sessions() []*Session {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.Collect(maps.Keys(e.sessions))
+}
+
+// retire closes a conversation in the background, so that no script waits for a CLI to exit.
+func (e *Engine) retire(conversation Conversation) {
+	saved := make(chan struct{})
+	e.mu.Lock()
+	e.saving[saved] = conversation.ID()
+	e.mu.Unlock()
+	go func() {
+		conversation.Close()
+		e.mu.Lock()
+		delete(e.saving, saved)
+		e.mu.Unlock()
+		close(saved)
+	}()
+}
+
+// Settle waits until the closed conversation id, or every closed one for "", is
+// wholly on disk. Call it before reading or resuming a transcript.
+func (e *Engine) Settle(ctx context.Context, id string) error {
+	e.mu.Lock()
+	saving := maps.Clone(e.saving)
+	e.mu.Unlock()
+	for saved, savingID := range saving {
+		if id != "" && id != savingID {
+			continue
+		}
+		select {
+		case <-saved:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+// Close closes every session, which interrupts its turn with cause, and waits for the CLIs to exit.
+func (e *Engine) Close(cause error) {
+	var closing sync.WaitGroup
+	for _, s := range e.Sessions() {
+		closing.Go(func() { s.Close(cause) })
+	}
+	closing.Wait() // a SessionEnd handler may take a turn of its own
+	e.mu.Lock()
+	e.closed = true
+	e.mu.Unlock()
+	for _, s := range e.Sessions() {
+		s.Close(cause)
+	}
+	_ = e.Settle(context.Background(), "")
+	for _, backend := range e.config.Backends {
+		backend.Close()
+	}
+}
+
+// Diagnose reports on one backend's CLI as a conversation with these options would find it.
+func (e *Engine) Diagnose(ctx context.Context, backend Backend, o Options) ([]Finding, error) {
+	link, err := newSession(e, backend, o).newLink(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	return backend.Diagnose(ctx, link), nil
+}

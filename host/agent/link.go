@@ -1,0 +1,126 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"agoja/host/event"
+	"agoja/host/flow"
+	"agoja/host/hook"
+	"agoja/host/proc"
+)
+
+// A Link is all that a backend gets of a session: what to launch, and the way
+// back to the script's hooks and tools. Its methods are safe from any goroutine.
+type Link struct {
+	Options Options
+	// Dir is the agent's folder.
+	Dir string
+	// Env is the CLI's environment. UserEnv is the same, but without the switch to a scripted model.
+	Env, UserEnv []string
+	Procs        *proc.Family
+	// Trusted says that the user has vouched for the folders of this run.
+	Trusted bool
+
+	cli     CLI
+	session *Session
+}
+
+func (s *Session) newLink(ctx context.Context, o Options) (*Link, error) {
+	config := s.engine.config
+	l := &Link{
+		Options: o, Dir: proc.Resolve(o.BaseDir, o.Get("cwd").Str), UserEnv: o.environment(),
+		Procs: config.Procs, Trusted: config.Trust, cli: s.backend.CLI(), session: s,
+	}
+	if info, err := os.Stat(l.Dir); err != nil || !info.IsDir() {
+		return nil, Errorf(CodeCLI, "the agent's folder %s does not exist; create it or correct cwd", l.Dir)
+	}
+	if l.Env = l.UserEnv; config.CLIEnv != nil {
+		l.Env = config.CLIEnv(l.Env)
+	}
+	if active := hook.ExportActive(ctx); active != "" {
+		l.Env = proc.Setenv(l.Env, hook.ActiveVariable, active)
+	}
+	return l, nil
+}
+
+func (o Options) environment() []string {
+	env := append([]string{}, o.BaseEnv...)
+	if o.SDK != nil && o.Has("env") {
+		env = []string{}
+	}
+	o.Get("env").ForEach(func(name, value gjson.Result) bool {
+		if env = proc.Unsetenv(env, name.Str); value.Type != gjson.Null {
+			env = append(env, name.Str+"="+value.Str)
+		}
+		return true
+	})
+	if extra := o.Strings("extraPath"); len(extra) > 0 {
+		for i, folder := range extra {
+			extra[i] = proc.Resolve(o.BaseDir, folder)
+		}
+		env = proc.Setenv(env, "PATH", strings.Join(append(extra, filepath.SplitList(proc.Getenv(env, "PATH"))...), string(filepath.ListSeparator)))
+	}
+	return env
+}
+
+// Chain returns the handlers that judge the conversation now.
+func (l *Link) Chain() hook.Chain { return hook.Join(l.Options.Hooks, l.Options.Policy)() }
+
+// Context returns the context in which to call the script for a request of the
+// CLI: it has the values of the current turn's, and is cancelled if request ends
+// before done is called. What the script does under it is not journaled.
+func (l *Link) Context(request context.Context) (ctx context.Context, done func()) {
+	ctx, cancel := context.WithCancelCause(flow.Unrecorded(context.WithoutCancel(l.session.latestTurn().ctx)))
+	stop := context.AfterFunc(request, func() { cancel(context.Cause(request)) })
+	return ctx, func() { stop() }
+}
+
+// Stderr returns where the CLI's standard error goes besides the backend's own Tail.
+func (l *Link) Stderr() io.Writer { return stderrWriter{l} }
+
+type stderrWriter struct{ link *Link }
+
+func (w stderrWriter) Write(p []byte) (int, error) {
+	if w.link.Options.Stderr != nil {
+		w.link.Options.Stderr(string(p))
+	}
+	return len(p), nil
+}
+
+// Emit reports an event as part of the latest turn.
+func (l *Link) Emit(e event.Event) { l.session.latestTurn().report(e) }
+
+// Warnf tells the user of something that went wrong.
+func (l *Link) Warnf(format string, args ...any) {
+	l.Emit(event.Event{Kind: event.Warning, Text: fmt.Sprintf(format, args...)})
+}
+
+// Debugf tells the user something under --verbose.
+func (l *Link) Debugf(format string, args ...any) {
+	l.Emit(event.Event{Kind: event.Debug, Text: fmt.Sprintf(format, args...)})
+}
+
+// Ask puts a question to the person at the terminal.
+func (l *Link) Ask(ctx context.Context, q event.Question) (string, error) {
+	return l.session.engine.config.Person.Ask(ctx, q)
+}
+
+// Stray takes a message that belongs to no turn, as when a background command
+// ends and wakes the agent. Its tool calls are still shown.
+func (l *Link) Stray(m Message) { l.session.latestTurn().observe(m) }
+
+// StraySpending takes the result of such work, so that its cost is not lost.
+func (l *Link) StraySpending(result Result) {
+	turn := l.session.latestTurn()
+	l.Emit(event.Event{Kind: event.Spending, SessionID: result.SessionID, CostUSD: result.CostUSD, OutputTokens: result.Usage.OutputTokens})
+	if spent := l.session.engine.config.StraySpending; spent != nil {
+		spent(turn.ctx, result)
+	}
+}

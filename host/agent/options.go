@@ -1,0 +1,199 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"agoja/host/hook"
+	"agoja/host/suggest"
+)
+
+// Options configure a conversation. Those that are plain data are kept as JSON
+// under their names in OptionTable; those that hold functions are fields.
+// Options is a value: With and Overlay return changed copies.
+type Options struct {
+	values map[string]json.RawMessage
+
+	// BaseDir and BaseEnv are the calling script's folder and environment.
+	BaseDir string
+	BaseEnv []string
+	// Hooks are the conversation's own and the script's handlers. Policy are those
+	// of its callers and of --hooks files, which run last.
+	Hooks, Policy hook.Source
+	// Tools returns the script's tools as they are now; their names never change.
+	Tools  func() []Tool
+	Schema *Schema
+	Stderr func(text string)
+	Mirror Mirror
+	// SDK is set for a program written for the official SDK.
+	SDK *SDKOptions
+}
+
+// SDKOptions make a conversation behave as the official SDK's would: env replaces
+// the inherited environment, slash commands work, and nobody is asked for permission.
+type SDKOptions struct {
+	// Initialize holds more fields for Claude Code's initialize request.
+	Initialize map[string]json.RawMessage
+	// Servers returns the in-process MCP servers by name, as they are now.
+	Servers func() map[string]MCPServer
+	// Serve answers the CLI's requests that the backend does not know, such as "elicitation".
+	Serve func(ctx context.Context, request json.RawMessage) (json.RawMessage, error)
+}
+
+// An MCPServer answers one JSON-RPC message; nil is the answer to a notification.
+type MCPServer func(ctx context.Context, message json.RawMessage) (json.RawMessage, error)
+
+// A Mirror keeps a copy of a conversation's transcript elsewhere.
+type Mirror interface {
+	// Restore runs before the CLI starts. It makes sure that configDir holds the
+	// conversation which the options resume, and returns the options to launch with.
+	Restore(ctx context.Context, configDir, dir string, o Options) (Options, error)
+	// Append is given the entries that the CLI has added to a file. It must not block.
+	Append(configDir, file string, entries json.RawMessage)
+	// Flush waits for the appends so far. It runs at the end of each turn and after the CLI has exited.
+	Flush(ctx context.Context) error
+}
+
+// LookupOption returns the table's row for name, or an error that suggests the nearest.
+func LookupOption(name string) (Option, error) {
+	names := make([]string, 0, len(OptionTable()))
+	for _, option := range OptionTable() {
+		if option.Name == name {
+			return option, nil
+		}
+		names = append(names, option.Name)
+	}
+	ours := map[string]string{
+		"hooks": "on(event, handler)", "canUseTool": `on("PermissionRequest", handler)`, "abortController": "the option signal",
+		"outputFormat": "the option schema", "verbatimPrompts": "the option expand",
+	}
+	if instead, ok := ours[name]; ok {
+		return Option{}, fmt.Errorf("unknown option %q; that is the official SDK's name, so use %s", name, instead)
+	}
+	if suggest.Nearest(name, names) == "" {
+		return Option{}, fmt.Errorf("unknown option %q; docs/options.md lists them all", name)
+	}
+	return Option{}, suggest.Unknown("option", name, names)
+}
+
+// ParseOptions checks a JSON object of plain-data options against the table.
+func ParseOptions(text json.RawMessage) (Options, error) {
+	o := Options{values: map[string]json.RawMessage{}}
+	if len(text) == 0 {
+		return o, nil
+	}
+	whole := gjson.ParseBytes(text)
+	shape := objectOf("object", func(_, name string) (Shape, error) {
+		option, err := LookupOption(name)
+		return option.Shape, err
+	})
+	if err := shape.check("", whole); err != nil {
+		return o, err
+	}
+	for name, value := range whole.Map() {
+		if value.Type != gjson.Null {
+			o.values[name] = json.RawMessage(value.Raw)
+		}
+	}
+	return o, nil
+}
+
+// checkCombination refuses options that contradict each other.
+func (o Options) checkCombination() error {
+	resumes := o.Has("resume") || o.Get("continue").Bool()
+	switch {
+	case o.Has("resume") && o.Get("continue").Bool():
+		return errors.New("give either resume or continue, not both")
+	case o.Get("forkSession").Bool() && !resumes:
+		return errors.New("forkSession needs resume or continue to say what to fork")
+	case o.Has("resumeSessionAt") && !o.Has("resume"):
+		return errors.New("resumeSessionAt needs resume to say in which conversation")
+	case o.Has("sessionId") && resumes && !o.Get("forkSession").Bool():
+		return errors.New("sessionId names a new conversation; with resume or continue, add forkSession or leave it out")
+	case o.Has("fallbackModel") && o.Get("fallbackModel").Str == o.Get("model").Str:
+		return errors.New("fallbackModel must differ from model")
+	case o.Mirror != nil && !o.Persists():
+		return errors.New("sessionStore mirrors the transcript, so it cannot go with persistSession: false")
+	}
+	return nil
+}
+
+// Get returns a plain-data option; it is the zero Result if the option was not given.
+func (o Options) Get(name string) gjson.Result { return gjson.ParseBytes(o.values[name]) }
+
+// Has reports whether a plain-data option was given.
+func (o Options) Has(name string) bool { return o.values[name] != nil }
+
+// Names returns the plain-data options that were given, sorted.
+func (o Options) Names() []string { return slices.Sorted(maps.Keys(o.values)) }
+
+// Strings returns an option that is a list of strings, or one string.
+func (o Options) Strings(name string) []string {
+	var list []string
+	for _, item := range o.Get(name).Array() {
+		list = append(list, item.Str)
+	}
+	return list
+}
+
+// Duration returns an option in milliseconds, or fallback.
+func (o Options) Duration(name string, fallback time.Duration) time.Duration {
+	return milliseconds(o.Get(name), fallback)
+}
+
+func milliseconds(value gjson.Result, fallback time.Duration) time.Duration {
+	const forever = 100 * 365 * 24 * float64(time.Hour)
+	if value.Type != gjson.Number {
+		return fallback
+	}
+	return time.Duration(min(value.Num*float64(time.Millisecond), forever))
+}
+
+// Persists reports whether the CLI keeps a transcript.
+func (o Options) Persists() bool { return o.Get("persistSession").Type != gjson.False }
+
+// JSON returns the plain-data options as an object with sorted keys.
+func (o Options) JSON() json.RawMessage {
+	text, _ := json.Marshal(o.values)
+	return text
+}
+
+// With returns o with a plain-data option set, unchecked, or removed if value is nil.
+func (o Options) With(name string, value any) Options {
+	values := make(map[string]json.RawMessage, len(o.values)+1)
+	maps.Copy(values, o.values)
+	if delete(values, name); value != nil {
+		values[name], _ = json.Marshal(value)
+	}
+	o.values = values
+	return o
+}
+
+// Overlay returns o with a turn's own options laid over it.
+func (o Options) Overlay(turn Options) Options {
+	for name, value := range turn.values {
+		o = o.With(name, value)
+	}
+	if turn.Schema != nil {
+		o.Schema = turn.Schema
+	}
+	return o
+}
+
+// resuming returns the options that go on with conversation id, after message at if that is not "".
+func (o Options) resuming(id, at string) Options {
+	for _, name := range []string{"continue", "forkSession", "sessionId", "resumeSessionAt", "title"} {
+		o = o.With(name, nil)
+	}
+	if at != "" {
+		o = o.With("resumeSessionAt", at)
+	}
+	return o.With("resume", id)
+}

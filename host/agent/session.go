@@ -1,0 +1,253 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tidwall/gjson"
+)
+
+// A Session is one conversation, served by one process at a time. Its methods are safe from any goroutine.
+type Session struct {
+	engine    *Engine
+	backend   Backend
+	lifecycle lifecycle
+	latest    atomic.Pointer[Turn]
+	life      context.Context
+	end       context.CancelCauseFunc
+	closing   sync.Once
+	// opening is held while a process is started or replaced.
+	opening sync.Mutex
+
+	mu      sync.Mutex
+	options Options
+	queue   []*Turn
+	link    *Link
+	live    Conversation
+	id      string
+	// hasHistory says that a new process must resume id, after resumeAt if that is set.
+	hasHistory bool
+	resumeAt   string
+}
+
+func newSession(e *Engine, backend Backend, o Options) *Session {
+	s := &Session{engine: e, backend: backend, options: o}
+	s.life, s.end = context.WithCancelCause(context.Background())
+	s.latest.Store(&Turn{session: s, ctx: context.Background()})
+	if s.id = o.Get("sessionId").Str; s.id == "" && !o.Get("forkSession").Bool() {
+		s.id = o.Get("resume").Str
+	}
+	return s
+}
+
+// Backend returns the name of the session's backend.
+func (s *Session) Backend() string { return s.backend.CLI().Name }
+
+// Options returns the session's options, with the changes made by live controls.
+func (s *Session) Options() Options {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.options
+}
+
+// ID returns the conversation's id, or "" until it has one.
+func (s *Session) ID() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.live != nil && s.live.ID() != "" {
+		return s.live.ID()
+	}
+	return s.id
+}
+
+// ResumeAt makes the session go on from a stored conversation, after message at
+// or from its end for "". A Recorder calls it for a turn that it replays.
+func (s *Session) ResumeAt(id, at string) {
+	s.opening.Lock()
+	defer s.opening.Unlock()
+	s.retire()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.id, s.resumeAt, s.hasHistory = id, at, true
+}
+
+func (s *Session) latestTurn() *Turn { return s.latest.Load() }
+
+func (s *Session) noteHistory() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.hasHistory, s.resumeAt = true, ""
+}
+
+// use calls fn with the live conversation, opening one with the turn's options if need be.
+func (s *Session) use(ctx context.Context, turn Options, fn func(Conversation) error) error {
+	var stale Conversation
+	for {
+		conversation, err := s.open(ctx, turn, stale)
+		if err != nil {
+			return err
+		}
+		if err = fn(conversation); !errors.Is(err, ErrReopen) {
+			return err
+		} else if stale != nil {
+			return Errorf(CodeCLICrashed, "%s ended as soon as it had started: %w", s.backend.CLI().Title, err)
+		}
+		stale = conversation
+	}
+}
+
+func (s *Session) open(ctx context.Context, turn Options, stale Conversation) (Conversation, error) {
+	s.opening.Lock()
+	defer s.opening.Unlock()
+	if s.life.Err() != nil {
+		return nil, context.Cause(s.life)
+	}
+	if current := s.current(); current != nil && current != stale {
+		return current, nil
+	}
+	s.retire()
+	o, err := s.launchOptions(turn)
+	if err != nil {
+		return nil, err
+	}
+	if o.Has("resume") || o.Get("continue").Bool() {
+		if err := s.engine.Settle(ctx, o.Get("resume").Str); err != nil {
+			return nil, err
+		}
+	}
+	link, err := s.newLink(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	conversation, err := s.backend.Open(ctx, link)
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.link, s.live = link, conversation
+	return conversation, nil
+}
+
+func (s *Session) launchOptions(turn Options) (Options, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	o := s.options.Overlay(turn)
+	switch {
+	case !s.hasHistory:
+		return o, nil
+	case !o.Persists():
+		return o, Errorf(CodeCLI, "the conversation needs a new process, but with persistSession: false there is nothing to resume; start a new session")
+	}
+	return o.resuming(s.id, s.resumeAt), nil
+}
+
+func (s *Session) current() Conversation {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.live
+}
+
+// retire lets the live conversation go, if there is one. The caller holds s.opening.
+func (s *Session) retire() {
+	id := s.ID()
+	s.mu.Lock()
+	conversation := s.live
+	s.id, s.live = id, nil
+	s.mu.Unlock()
+	if conversation != nil {
+		s.engine.retire(conversation)
+	}
+}
+
+// bound returns a context that also ends when the session closes.
+func (s *Session) bound(ctx context.Context) (context.Context, context.CancelCauseFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	if s.life.Err() != nil {
+		cancel(Errorf(CodeClosed, "the session is closed; start a new one, with resume to go on with this conversation"))
+	}
+	stop := context.AfterFunc(s.life, func() { cancel(context.Cause(s.life)) })
+	return ctx, func(cause error) {
+		stop()
+		cancel(cause)
+	}
+}
+
+// Control sends a request in the CLI's protocol, starting the CLI if need be.
+// What it changes also holds for any later process of the session.
+func (s *Session) Control(ctx context.Context, method string, params json.RawMessage) (reply json.RawMessage, err error) {
+	ctx, cancel := s.bound(ctx)
+	defer cancel(nil)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	err = s.use(ctx, Options{}, func(conversation Conversation) (err error) {
+		reply, err = conversation.Control(ctx, method, params)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	lasting := map[string][2]string{
+		"set_model": {"model", "model"}, "set_permission_mode": {"mode", "permissionMode"}, "mcp_set_servers": {"servers", "mcpServers"},
+	}
+	if names, ok := lasting[method]; ok {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.options = s.options.With(names[1], gjson.GetBytes(params, names[0]).Value())
+	}
+	return reply, nil
+}
+
+// Refresh tells the live conversation, if any, that hooks or tools have changed.
+func (s *Session) Refresh() {
+	if conversation := s.current(); conversation != nil {
+		conversation.Refresh()
+	}
+}
+
+// Interrupt stops the running turn, which fails as aborted, and waits until it has. Queued turns still run.
+func (s *Session) Interrupt() {
+	if turns := s.turns(); len(turns) > 0 {
+		turns[0].Interrupt(nil)
+		<-turns[0].done
+	}
+}
+
+func (s *Session) turns() []*Turn {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return append([]*Turn(nil), s.queue...)
+}
+
+// Close fails the unfinished turns with cause, or as aborted for nil, and raises
+// SessionEnd. The CLI exits in the background; see Engine.Settle.
+func (s *Session) Close(cause error) {
+	if cause == nil {
+		cause = Errorf(CodeAborted, "the session was closed")
+	}
+	s.end(cause)
+	for _, turn := range s.turns() {
+		<-turn.done
+	}
+	s.shutDown()
+}
+
+func (s *Session) shutDown() {
+	s.closing.Do(func() {
+		s.end(Errorf(CodeClosed, "the session is closed"))
+		s.opening.Lock()
+		s.retire()
+		link := s.link
+		s.opening.Unlock()
+		if link != nil {
+			s.lifecycle.end(link, s.ID())
+		}
+		s.engine.mu.Lock()
+		defer s.engine.mu.Unlock()
+		delete(s.engine.sessions, s)
+	})
+}

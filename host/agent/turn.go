@@ -1,0 +1,226 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"agoja/host/event"
+	"agoja/host/flow"
+	"agoja/host/hook"
+)
+
+// QueryBackgroundWait is how long a query waits for the agent's background commands by default.
+const QueryBackgroundWait = 30 * time.Second
+
+// A Turn is one prompt and all that the agent does about it. Its methods are safe from any goroutine.
+type Turn struct {
+	session *Session
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	number  int
+	halted  atomic.Pointer[string]
+	// progressed says that the model has answered at least once.
+	progressed atomic.Bool
+
+	mu      sync.Mutex
+	unread  []Message
+	arrived chan struct{}
+
+	done   chan struct{}
+	result Result
+	err    error
+}
+
+// Query takes one turn in a conversation of its own.
+func (e *Engine) Query(ctx context.Context, prompt Prompt, o Options) (*Turn, error) {
+	s, err := e.NewSession(o)
+	if err != nil {
+		return nil, err
+	}
+	var turn Options
+	if !o.Has("backgroundWaitMs") {
+		turn = turn.With("backgroundWaitMs", QueryBackgroundWait.Milliseconds())
+	}
+	return s.start(ctx, prompt, turn, s.shutDown), nil
+}
+
+// Send queues a turn. turn holds the options that are its own.
+func (s *Session) Send(ctx context.Context, prompt Prompt, turn Options) (*Turn, error) {
+	for _, name := range turn.Names() {
+		if option, _ := LookupOption(name); !option.PerTurn {
+			return nil, fmt.Errorf("option %s belongs to the whole conversation; give it to session()", name)
+		}
+	}
+	if err := s.backend.Check(s.Options().Overlay(turn)); err != nil {
+		return nil, err
+	}
+	return s.start(ctx, prompt, turn, func() {}), nil
+}
+
+func (s *Session) start(ctx context.Context, prompt Prompt, own Options, after func()) *Turn {
+	t := &Turn{session: s, number: int(s.engine.turns.Add(1)), arrived: make(chan struct{}, 1), done: make(chan struct{})}
+	t.ctx, t.cancel = s.bound(ctx)
+	request := &Request{Session: s, Prompt: prompt, Options: s.Options().Overlay(own), Emit: t.emit}
+	run := RunFunc(func(ctx context.Context, request *Request) (Result, error) { return t.runLive(ctx, request, own) })
+	if record := s.engine.config.Recorder; record != nil {
+		run = record(t.ctx, request, run)
+	}
+	s.mu.Lock()
+	ahead := slices.Clone(s.queue[max(0, len(s.queue)-1):])
+	s.queue = append(s.queue, t)
+	s.mu.Unlock()
+
+	resumeDeadline := hook.Pause(ctx)
+	go func() {
+		for _, earlier := range ahead {
+			<-earlier.done
+		}
+		t.take(request, run)
+		s.dequeue(t)
+		after()
+		t.cancel(nil)
+		resumeDeadline()
+		close(t.done)
+	}()
+	return t
+}
+
+// dequeue removes a finished turn. If it crashed the CLI, the turns that wait behind it fail too.
+func (s *Session) dequeue(t *Turn) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.queue[0], s.queue = nil, s.queue[1:]
+	if HasCode(t.err, CodeCLICrashed) {
+		for _, waiting := range s.queue {
+			waiting.cancel(t.err)
+		}
+	}
+}
+
+func (t *Turn) take(request *Request, run RunFunc) {
+	t.session.latest.Store(t)
+	started := time.Now()
+	t.report(event.Event{Kind: event.TurnStart, Backend: t.session.Backend(), Text: request.Prompt.String()})
+	t.result, t.err = run(t.ctx, request)
+	end := event.Event{
+		Kind: event.TurnEnd, SessionID: t.result.SessionID, Text: t.result.Text, Replayed: t.result.Replayed,
+		CostUSD: t.result.CostUSD, OutputTokens: t.result.Usage.OutputTokens, DurationMs: time.Since(started).Milliseconds(),
+	}
+	if t.err != nil {
+		t.err = describe(t.ctx, t.err, t.result)
+		end.Failed, end.Text = true, t.err.Error()
+	}
+	t.report(end)
+}
+
+// runLive takes the turn on the backend, with its timeout, retries and schema.
+func (t *Turn) runLive(ctx context.Context, request *Request, own Options) (Result, error) {
+	started := time.Now()
+	if limit := request.Options.Duration("timeoutMs", 0); limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, Errorf(CodeTimeout, "the turn took longer than timeoutMs (%v)", limit))
+		defer cancel()
+	}
+	result, err := t.withRetries(ctx, *request, func(attempt *Request) (result Result, err error) {
+		if err := t.session.engine.admit(ctx); err != nil {
+			return result, err
+		}
+		err = t.session.use(ctx, own, func(conversation Conversation) (err error) {
+			attempt.Options = t.session.Options().Overlay(own)
+			result, err = conversation.Turn(ctx, attempt)
+			return err
+		})
+		return result, err
+	})
+	result.DurationMs = time.Since(started).Milliseconds()
+	if reason := t.halted.Load(); reason != nil {
+		result.Halted = *reason
+	}
+	if schema := request.Options.Schema; err == nil && schema != nil {
+		err = schema.checkResult(context.WithoutCancel(ctx), result)
+	}
+	if err != nil {
+		err = describe(ctx, err, result)
+	}
+	return result, err
+}
+
+func (t *Turn) report(e event.Event) {
+	e.Turn, e.Scope = t.number, flow.Scope(t.ctx)
+	t.session.engine.config.Events.Emit(e)
+}
+
+// observe reports the tool calls and results in a message.
+func (t *Turn) observe(m Message) {
+	if m.Type != "assistant" && m.Type != "user" {
+		return
+	}
+	message := gjson.GetBytes(m.JSON, "message")
+	if m.Type == "assistant" && message.Get("model").Str != "<synthetic>" {
+		t.progressed.Store(true)
+	}
+	message.Get("content").ForEach(func(_, block gjson.Result) bool {
+		switch block.Get("type").Str {
+		case "tool_use":
+			t.report(event.Event{Kind: event.ToolCall, Tool: block.Get("name").Str, ToolUseID: block.Get("id").Str, Input: json.RawMessage(block.Get("input").Raw)})
+		case "tool_result":
+			t.report(event.Event{Kind: event.ToolResult, ToolUseID: block.Get("tool_use_id").Str, Failed: block.Get("is_error").Bool()})
+		}
+		return true
+	})
+}
+
+func (t *Turn) emit(m Message) {
+	t.observe(m)
+	t.mu.Lock()
+	t.unread = append(t.unread, m)
+	t.mu.Unlock()
+	select {
+	case t.arrived <- struct{}{}:
+	default:
+	}
+}
+
+// Next waits for messages and returns all that have arrived; none means that the
+// turn is over. Messages queue without limit, so that a slow reader never keeps a
+// hook request waiting behind them. One goroutine at a time.
+func (t *Turn) Next() []Message {
+	for over := false; ; {
+		t.mu.Lock()
+		batch := t.unread
+		t.unread = nil
+		t.mu.Unlock()
+		if len(batch) > 0 || over {
+			return batch
+		}
+		select {
+		case <-t.arrived:
+		case <-t.done:
+			over = true
+		}
+	}
+}
+
+// Wait returns the turn's outcome when it is over.
+func (t *Turn) Wait() (Result, error) {
+	<-t.done
+	return t.result, t.err
+}
+
+// Session returns the turn's conversation.
+func (t *Turn) Session() *Session { return t.session }
+
+// Interrupt makes the turn fail with cause, or as aborted for nil. It does not wait.
+func (t *Turn) Interrupt(cause error) {
+	if cause == nil {
+		cause = Errorf(CodeAborted, "the turn was interrupted")
+	}
+	t.cancel(cause)
+}

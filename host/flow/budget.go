@@ -1,0 +1,78 @@
+package flow
+
+import (
+	"context"
+	"fmt"
+	"math"
+)
+
+// spending is an amount used or, where not zero, a limit.
+type spending struct {
+	usd    float64
+	tokens int64
+}
+
+func (n *node) add(amount spending) {
+	for ; n != nil; n = n.parent {
+		n.spent.usd += amount.usd
+		n.spent.tokens += amount.tokens
+	}
+}
+
+// Spend counts dollars and output tokens against every budget that ctx is under,
+// and records them. A turn may call it many times, with what it has used since.
+func Spend(ctx context.Context, usd float64, outputTokens int64) {
+	n := nodeOf(ctx)
+	if n == nil || usd == 0 && outputTokens == 0 {
+		return
+	}
+	n.run.mu.Lock()
+	defer n.run.mu.Unlock()
+	n.add(spending{usd, outputTokens})
+	if n = n.recorded(); n.write() == nil { // a failure halts the run
+		_ = n.run.journal.append(record{Op: opSpend, ID: n.id, CostUSD: usd, Tokens: outputTokens})
+	}
+}
+
+// RemainingUSD returns what is left of the tightest dollar budget that ctx is under, if there is one.
+func RemainingUSD(ctx context.Context) (usd float64, limited bool) {
+	usd = math.Inf(1)
+	eachBudget(ctx, func(n *node) {
+		if n.limit.usd > 0 {
+			usd, limited = min(usd, max(0, n.limit.usd-n.spent.usd)), true
+		}
+	})
+	return usd, limited
+}
+
+// CheckBudget returns an error with the code "budget" if one that ctx is under is used up.
+func CheckBudget(ctx context.Context) (err error) {
+	const rounding = 1e-9
+	eachBudget(ctx, func(n *node) {
+		var message string
+		switch dollars := n.limit.usd > 0 && n.spent.usd >= n.limit.usd-rounding; {
+		case dollars && n.kind == kindRun:
+			message = fmt.Sprintf("the run's budget of $%g is used up; to go on, resume with a higher --max-budget-usd", n.limit.usd)
+		case dollars:
+			message = fmt.Sprintf("the budget of $%g for %s is used up; to go on, raise its maxBudgetUsd and resume", n.limit.usd, n.path)
+		case n.limit.tokens > 0 && n.spent.tokens >= n.limit.tokens:
+			message = fmt.Sprintf("the run's budget of %d output tokens is used up; to go on, resume with a higher --max-output-tokens", n.limit.tokens)
+		default:
+			return
+		}
+		err = &Failure{Message: message, Properties: map[string]any{"code": "budget", "retryable": false}}
+	})
+	return err
+}
+
+func eachBudget(ctx context.Context, visit func(*node)) {
+	n := nodeOf(ctx)
+	if n == nil {
+		return
+	}
+	n.run.mu.Lock()
+	defer n.run.mu.Unlock()
+	for ; n != nil; n = n.parent {
+		visit(n)
+	}
+}

@@ -1,0 +1,72 @@
+package flow
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+// Unrecorded returns a context whose calls always run and leave no record. Budgets still hold in it.
+func Unrecorded(ctx context.Context) context.Context {
+	n := nodeOf(ctx)
+	if n == nil || n.unrecorded {
+		return ctx
+	}
+	return (&node{run: n.run, parent: n, kind: kindGroup, path: n.path, unrecorded: true}).in(ctx)
+}
+
+// Recording reports whether calls under ctx are recorded.
+func Recording(ctx context.Context) bool {
+	n := nodeOf(ctx)
+	return n != nil && !n.unrecorded
+}
+
+type refusalKey struct{}
+
+// Refuse returns a context in which every call fails with why.
+func Refuse(ctx context.Context, why error) context.Context {
+	return context.WithValue(ctx, refusalKey{}, why)
+}
+
+func refusal(ctx context.Context) error {
+	why, _ := ctx.Value(refusalKey{}).(error)
+	return why
+}
+
+// Scope returns the path of fan-outs, items, steps and children that ctx is in, joined by "/".
+func Scope(ctx context.Context) string {
+	if n := nodeOf(ctx); n != nil {
+		return n.path
+	}
+	return ""
+}
+
+// RunOf returns the run that ctx is in, or nil.
+func RunOf(ctx context.Context) *Run {
+	if n := nodeOf(ctx); n != nil {
+		return n.run
+	}
+	return nil
+}
+
+// Mask takes the output of an unrecorded command for a token, if it is one word.
+// Later requests and events are stored without it, and replay though it changes.
+func Mask(ctx context.Context, output string) {
+	const shortest, longest, most = 8, 16 << 10, 256
+	run, token := RunOf(ctx), strings.TrimSpace(output)
+	if run == nil || len(token) < shortest || len(token) > longest || strings.ContainsAny(token, " \t\n") {
+		return
+	}
+	quoted, _ := json.Marshal(token) // a string always has a JSON form
+	secret := quoted[1 : len(quoted)-1]
+	run.mu.Lock()
+	defer run.mu.Unlock()
+	secrets := [][]byte{secret}
+	if known := run.secrets.Load(); known != nil {
+		others := slices.DeleteFunc(slices.Clone(*known), func(other []byte) bool { return bytes.Equal(other, secret) })
+		secrets = append(secrets, others[:min(len(others), most)]...)
+	}
+	run.secrets.Store(&secrets)
+}

@@ -1,0 +1,212 @@
+package flow
+
+import (
+	"encoding/json"
+	"time"
+
+	"agoja/host/event"
+)
+
+// A Status says how far a run, an attempt or a call got.
+type Status string
+
+// The statuses.
+const (
+	Running   Status = "running"
+	Succeeded Status = "succeeded"
+	Failed    Status = "failed"
+	Waiting   Status = "waiting" // for an answer
+	// Interrupted is for a signal that agoja saw, or a call that was cut off; Killed for an end that it did not see.
+	Interrupted Status = "interrupted"
+	Killed      Status = "killed"
+	Damaged     Status = "damaged" // the journal cannot be read
+)
+
+// Totals count what was paid for, and what replay made it needless to pay for again.
+type Totals struct {
+	CostUSD       float64 `json:"costUsd"`
+	OutputTokens  int64   `json:"outputTokens"`
+	Turns         int     `json:"turns"`
+	SavedUSD      float64 `json:"savedUsd"`
+	ReplayedTurns int     `json:"replayedTurns"`
+	ReplayedCalls int     `json:"replayedCalls"`
+}
+
+// A Summary is a run in brief, over all its attempts.
+type Summary struct {
+	ID string `json:"id"`
+	Settings
+	Totals
+	Status  Status    `json:"status"`
+	Error   string    `json:"error,omitzero"`
+	Started time.Time `json:"started"`
+	// Ended is the time of the last record.
+	Ended   time.Time `json:"ended"`
+	Resumes int       `json:"resumes"`
+}
+
+// An Attempt is the work of one process on a run.
+type Attempt struct {
+	Totals
+	Status  Status    `json:"status"`
+	Error   string    `json:"error,omitzero"`
+	Started time.Time `json:"started"`
+	Ended   time.Time `json:"ended"`
+	// Events number their turns from 1 in each attempt.
+	Events []event.Event `json:"events,omitzero"`
+}
+
+// An Entry is a recorded call, or a scope that holds some.
+type Entry struct {
+	// Kind is a kind of call, or "map", "item" or "group" (a child workflow).
+	Kind string `json:"kind"`
+	// Scope is the path that it is in. That of a scope ends in its own Name.
+	Scope string `json:"scope"`
+	Name  string `json:"name,omitzero"`
+	// Depth counts the scopes around it.
+	Depth int `json:"depth"`
+	// Status is empty for a scope that is not a step.
+	Status  Status `json:"status,omitzero"`
+	Error   string `json:"error,omitzero"`
+	Retired bool   `json:"retired,omitzero"`
+	// Attempt counts from 1, and is the last that worked on it.
+	Attempt int       `json:"attempt"`
+	Started time.Time `json:"started"`
+	Ended   time.Time `json:"ended,omitzero"`
+	// Totals include all that it holds.
+	Totals
+	Request json.RawMessage `json:"request,omitzero"`
+	// Value is the outcome, such as a command's output. That of a turn is left out: see the events.
+	Value json.RawMessage `json:"value,omitzero"`
+}
+
+// A History is all that is known of a run.
+type History struct {
+	Summary
+	Attempts []Attempt `json:"attempts"`
+	// Scopes are the fan-outs, items, steps and children, each before those in it.
+	Scopes []Entry `json:"scopes"`
+	// Calls are the rest, in the order in which they began.
+	Calls []Entry `json:"calls"`
+}
+
+// A historian builds a History from a journal.
+type historian struct {
+	History
+	tree *tree
+	// entries is indexed like the tree's nodes.
+	entries []Entry
+	// brief leaves out what a Summary has no use for.
+	brief bool
+}
+
+func (h *historian) apply(r *record, at span) error {
+	if err := h.tree.apply(r, at); err != nil {
+		return err
+	}
+	if r.Op == opAttempt {
+		h.Attempts = append(h.Attempts, Attempt{Status: Killed, Started: r.Time})
+	}
+	n, attempt := h.tree.nodes[r.ID], &h.Attempts[len(h.Attempts)-1]
+	attempt.Ended = r.Time
+	if h.brief {
+		r.Request, r.Value, r.Event = nil, nil, nil
+	}
+	switch r.Op {
+	case opBegin:
+		h.begin(n, r)
+	case opDone:
+		h.done(n, r)
+	case opSpend:
+		h.count(n, func(t *Totals) { t.CostUSD, t.OutputTokens = t.CostUSD+r.CostUSD, t.OutputTokens+r.Tokens })
+	case opReplay:
+		turns := 0
+		n.walk(func(inner *node) bool {
+			if inner.kind == Turn && inner.replays() {
+				turns++
+			}
+			return true
+		})
+		h.count(n, func(t *Totals) {
+			t.SavedUSD, t.ReplayedTurns, t.ReplayedCalls = t.SavedUSD+n.spent.usd, t.ReplayedTurns+turns, t.ReplayedCalls+1
+		})
+	case opEvent:
+		if r.Event != nil {
+			attempt.Events = append(attempt.Events, *r.Event)
+		}
+	case opEnd:
+		attempt.Status, attempt.Error = r.Status, r.Failure.message()
+	}
+	return nil
+}
+
+func (f *Failure) message() string {
+	if f == nil {
+		return ""
+	}
+	return f.Message
+}
+
+func (h *historian) begin(n *node, r *record) {
+	if r.ID == len(h.entries) {
+		depth := h.entries[r.Parent].Depth + 1
+		h.entries = append(h.entries, Entry{Kind: n.kind, Scope: n.path, Name: n.name, Depth: depth, Started: r.Time})
+	}
+	entry := &h.entries[r.ID]
+	entry.Attempt, entry.Request, entry.Error = len(h.Attempts), r.Request, ""
+	if !n.isScope() || n.kind == Step {
+		entry.Status = Interrupted
+	}
+}
+
+func (h *historian) done(n *node, r *record) {
+	entry := &h.entries[r.ID]
+	entry.Status, entry.Error = Succeeded, r.Failure.message()
+	if r.Failure != nil {
+		entry.Status = Failed
+	}
+	for outer := n; outer != nil; outer = outer.parent {
+		h.entries[outer.id].Ended = r.Time
+	}
+	if n.kind == Turn {
+		h.count(n, func(t *Totals) { t.Turns++ })
+	} else {
+		entry.Value = r.Value
+	}
+}
+
+// count changes the totals of the attempt, the node and all around it.
+func (h *historian) count(n *node, change func(*Totals)) {
+	change(&h.Attempts[len(h.Attempts)-1].Totals)
+	for ; n != nil; n = n.parent {
+		change(&h.entries[n.id].Totals)
+	}
+}
+
+func (h *historian) finish(id string, alive bool) *History {
+	last := &h.Attempts[len(h.Attempts)-1]
+	if alive && last.Status == Killed {
+		last.Status = Running
+	}
+	h.Summary = Summary{
+		ID: id, Settings: h.tree.settings, Totals: h.entries[0].Totals, Status: last.Status, Error: last.Error,
+		Started: h.Attempts[0].Started, Ended: last.Ended, Resumes: len(h.Attempts) - 1,
+	}
+	for _, n := range h.tree.nodes[1:] {
+		entry := &h.entries[n.id]
+		entry.Retired = n.retired
+		if last.Status == Running && entry.Status == Interrupted && n.outcome == unfinished && entry.Attempt == len(h.Attempts) {
+			entry.Status = Running
+		}
+		if !n.isScope() {
+			h.Calls = append(h.Calls, *entry)
+		}
+	}
+	h.tree.nodes[0].walk(func(n *node) bool {
+		if n.isScope() && n.id > 0 {
+			h.Scopes = append(h.Scopes, h.entries[n.id])
+		}
+		return true
+	})
+	return &h.History
+}

@@ -1,0 +1,207 @@
+package flow
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+const (
+	journalName = "journal.jsonl"
+	summaryName = "summary.json"
+	lockName    = "lock"
+	// maxUnkept is how much waits in memory for the run to become worth a journal.
+	maxUnkept = 4 << 20
+)
+
+// A journal appends records to a run's file. Until keep is called it leaves
+// nothing behind. After one failed write it takes no more.
+type journal struct {
+	dir string
+	// broken hears of the first failure.
+	broken func(error)
+
+	mu      sync.Mutex
+	file    *os.File
+	lock    *flock.Flock
+	pending []byte
+	end     tail
+	kept    bool
+	err     error
+
+	syncing sync.Mutex
+	synced  int64
+}
+
+// lockRun takes the lock that says a process is working on the run in dir.
+func lockRun(dir string) (*flock.Flock, error) {
+	// A listing holds the lock for an instant, to see whether the run is alive.
+	ctx, cancel := context.WithTimeout(context.Background(), 500*time.Millisecond)
+	defer cancel()
+	lock := flock.New(filepath.Join(dir, lockName), flock.SetPermissions(0o600))
+	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+		return nil, fmt.Errorf("run %s is in use by another agoja process; wait for it or stop it first", filepath.Base(dir))
+	} else if err != nil {
+		return nil, err
+	}
+	return lock, nil
+}
+
+func (j *journal) open(flag int) (err error) {
+	if j.lock, err = lockRun(j.dir); err != nil {
+		return err
+	}
+	j.file, err = os.OpenFile(filepath.Join(j.dir, journalName), os.O_RDWR|flag, 0o600)
+	return err
+}
+
+// reopen locks an existing journal and reads it through visit. It changes nothing.
+func (j *journal) reopen(visit func(*record, span) error) (err error) {
+	j.kept = true
+	if err := j.open(0); err != nil {
+		return err
+	}
+	if j.end, err = scan(j.file, visit); err != nil {
+		return unreadable(j.dir, err)
+	}
+	return nil
+}
+
+func unreadable(dir string, err error) error {
+	return fmt.Errorf("cannot use the journal %s: %w. It is left as it is; to start afresh, run without --resume",
+		filepath.Join(dir, journalName), err)
+}
+
+// dropTorn cuts off what follows the last sound record.
+func (j *journal) dropTorn() error { return j.file.Truncate(j.end.size) }
+
+// keep makes the journal permanent, from its first record on.
+func (j *journal) keep() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.kept || j.err != nil {
+		return j.err
+	}
+	j.kept = true
+	return j.flush()
+}
+
+func (j *journal) isKept() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.kept && j.file != nil
+}
+
+// append hands r to the system, where it survives the process but not yet a power cut.
+func (j *journal) append(r record) error {
+	r.Time = time.Now().UTC()
+	object, err := json.Marshal(r)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.err != nil {
+		return j.err
+	} else if err != nil {
+		return j.fail(err)
+	}
+	var line []byte
+	line, j.end.sum = seal(object, j.end.sum)
+	j.pending = append(j.pending, line...)
+	if j.file == nil && len(j.pending) < maxUnkept {
+		return nil
+	}
+	return j.flush()
+}
+
+func (j *journal) flush() error {
+	if j.file == nil {
+		if err := j.create(); err != nil {
+			return j.fail(err)
+		}
+	}
+	if _, err := j.file.WriteAt(j.pending, j.end.size); err != nil {
+		return j.fail(err)
+	}
+	j.end.size += int64(len(j.pending))
+	j.pending = nil
+	return nil
+}
+
+func (j *journal) create() error {
+	if err := os.MkdirAll(j.dir, 0o700); err != nil {
+		return err
+	}
+	if err := j.open(os.O_CREATE | os.O_EXCL); err != nil {
+		return err
+	}
+	for _, name := range []string{j.dir, filepath.Dir(j.dir)} {
+		if dir, err := os.Open(name); err == nil {
+			_ = dir.Sync() // not every system can sync a folder
+			_ = dir.Close()
+		}
+	}
+	return nil
+}
+
+func (j *journal) fail(err error) error {
+	if j.err == nil {
+		j.err = fmt.Errorf("cannot write the run's journal: %w; make room or set AGOJA_STATE_DIR. What it already holds is safe", err)
+		j.broken(j.err)
+	}
+	return j.err
+}
+
+// sync waits until all that was appended is on disk. Callers that wait together share one flush.
+func (j *journal) sync() error {
+	j.mu.Lock()
+	wanted, kept := j.end.size, j.kept
+	j.mu.Unlock()
+	j.syncing.Lock()
+	defer j.syncing.Unlock()
+	j.mu.Lock()
+	file, size, err := j.file, j.end.size, j.err
+	j.mu.Unlock()
+	if err != nil || !kept || j.synced >= wanted {
+		return err
+	}
+	if err := file.Sync(); err != nil {
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		return j.fail(err)
+	}
+	j.synced = size
+	return nil
+}
+
+// read returns a record of an earlier attempt.
+func (j *journal) read(at span) (*record, error) {
+	line := make([]byte, at.length)
+	if _, err := j.file.ReadAt(line, at.offset); err != nil {
+		return nil, unreadable(j.dir, err)
+	}
+	var r record
+	return &r, json.Unmarshal(line, &r)
+}
+
+var errEnded = errors.New("the run has ended")
+
+func (j *journal) close() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.err = errEnded
+	if j.file != nil {
+		_ = j.file.Close() // whatever matters has been synced
+	}
+	if j.lock != nil {
+		_ = j.lock.Close()
+	}
+	if !j.kept {
+		_ = os.RemoveAll(j.dir)
+	}
+}

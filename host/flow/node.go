@@ -1,0 +1,250 @@
+package flow
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+)
+
+// The kinds of call.
+const (
+	Turn       = "turn"
+	Shell      = "shell"   // a $ command
+	Command    = "command" // one from node:child_process
+	FileChange = "file"
+	Step       = "step" // also a scope; its request is its name
+	Question   = "question"
+	Child      = "child" // a child workflow that runs elsewhere
+	Checkout   = "worktree"
+
+	kindUnrecordable = "unrecordable"
+)
+
+// The kinds of scope that are not calls.
+const (
+	kindRun    = "run"
+	kindFanout = "map"
+	kindItem   = "item"
+	kindGroup  = "group"
+)
+
+type outcome int
+
+const (
+	unfinished outcome = iota
+	paused
+	succeeded
+	failed
+)
+
+// A node is a call or a scope. Those of earlier attempts form a tree, from which
+// the script claims the ones that it comes to again. The run's mutex guards it.
+type node struct {
+	run    *Run
+	parent *node
+	id     int
+	kind   string
+	key    string
+	name   string
+	path   string
+	spent  spending
+	limit  spending
+
+	// What earlier attempts left.
+	children     []*node
+	fanouts      []*node
+	byKey        map[string]*node
+	index        int
+	items        []string
+	since        int
+	outcome      outcome
+	caught       bool
+	retired      bool
+	begun, ended span
+	notes        []Note
+	// overlapped marks a scope in which things ran at once, so the order of its children means little.
+	overlapped bool
+
+	// This attempt.
+	claimed    bool
+	fresh      bool // earlier attempts knew nothing of it
+	written    bool
+	unrecorded bool
+	concurrent bool
+	request    json.RawMessage
+	counts     map[string]int
+	running    int
+	next       int // children before this one have been claimed or passed
+	swept      int
+	failures   []*failedCall
+	undecided  int // failures from this one on are not known to be caught
+}
+
+type nodeKey struct{}
+
+func nodeOf(ctx context.Context) *node {
+	n, _ := ctx.Value(nodeKey{}).(*node)
+	return n
+}
+
+func (n *node) in(ctx context.Context) context.Context { return context.WithValue(ctx, nodeKey{}, n) }
+
+func (n *node) isScope() bool {
+	return n.kind == kindRun || n.kind == kindFanout || n.kind == kindItem || n.kind == kindGroup || n.kind == Step
+}
+
+// replays reports whether the node has an outcome to give.
+func (n *node) replays() bool {
+	return !n.retired && (n.outcome == succeeded || n.outcome == failed && n.caught)
+}
+
+// recorded returns the node itself, or the nearest one around it that the journal knows.
+func (n *node) recorded() *node {
+	for n.unrecorded {
+		n = n.parent
+	}
+	return n
+}
+
+// numbered tells identical things in this scope apart, by counting them.
+func (n *node) numbered(identity string) string {
+	if n.counts == nil {
+		n.counts = map[string]int{}
+	}
+	n.counts[identity]++
+	return withCount(identity, n.counts[identity])
+}
+
+func withCount(text string, count int) string {
+	if count == 1 {
+		return text
+	}
+	return text + "#" + strconv.Itoa(count)
+}
+
+func (n *node) pathTo(name string) string {
+	if n.path == "" || name == "" {
+		return n.path + name
+	}
+	return n.path + "/" + name
+}
+
+// newChild makes a node that earlier attempts have no usable record of.
+func (n *node) newChild(kind, key, name string) *node {
+	return &node{
+		run: n.run, parent: n, kind: kind, key: key, name: name, path: n.pathTo(name),
+		since: n.run.attempt, fresh: true, claimed: true, unrecorded: n.unrecorded,
+	}
+}
+
+// write journals the node's beginning, once an attempt, after that of the scopes around it.
+func (n *node) write() error {
+	if n.written || n.unrecorded {
+		return nil
+	}
+	if err := n.parent.write(); err != nil {
+		return err
+	}
+	n.written = true
+	if n.id == 0 {
+		n.run.lastID++
+		n.id = n.run.lastID
+	}
+	return n.run.journal.append(record{
+		Op: opBegin, ID: n.id, Parent: n.parent.id, Kind: n.kind, Key: n.key, Name: n.name,
+		Since: n.since, Concurrent: n.concurrent, Items: n.items, Request: n.request,
+	})
+}
+
+// walk visits the node and, where visit says so, what it holds.
+func (n *node) walk(visit func(*node) bool) {
+	if visit(n) {
+		for _, child := range n.children {
+			child.walk(visit)
+		}
+	}
+}
+
+// A tree is a journal, read.
+type tree struct {
+	// nodes is indexed by id; the first is the run itself.
+	nodes    []*node
+	attempts int
+	settings Settings
+	last     record // the end of the last attempt, if it had one
+}
+
+func newTree(run *Run) *tree {
+	return &tree{nodes: []*node{{run: run, kind: kindRun, written: true, claimed: true}}}
+}
+
+func (t *tree) apply(r *record, at span) error {
+	if r.Op == opBegin && r.ID == len(t.nodes) && r.Parent >= 0 && r.Parent < r.ID {
+		t.adopt(r)
+	}
+	for _, id := range append(r.IDs, r.ID) {
+		if id < 0 || id >= len(t.nodes) {
+			return fmt.Errorf("it names call %d, which never began", id)
+		}
+	}
+	n := t.nodes[r.ID]
+	switch r.Op {
+	case opAttempt:
+		if r.Settings == nil {
+			return errors.New("it has no settings")
+		}
+		t.attempts++
+		t.settings, t.last = *r.Settings, record{}
+	case opBegin:
+		if n.parent == nil {
+			return errors.New("it names no call")
+		}
+		n.key, n.begun, n.since, n.items = r.Key, at, r.Since, r.Items
+		n.outcome, n.retired = unfinished, false
+		n.parent.overlapped = n.parent.overlapped || r.Concurrent
+	case opDone:
+		n.ended, n.outcome = at, succeeded
+		if r.Failure != nil {
+			n.outcome = failed
+		}
+	case opPause:
+		n.outcome = paused
+	case opCaught:
+		for _, id := range r.IDs {
+			t.nodes[id].caught = true
+		}
+	case opRetire:
+		for _, id := range r.IDs {
+			t.nodes[id].retired = true
+		}
+	case opSpend:
+		n.add(spending{r.CostUSD, r.Tokens})
+	case opNote:
+		n.notes = append(n.notes, Note{Name: r.Name, Value: r.Value, order: at.offset})
+	case opEnd:
+		t.last = *r
+	}
+	return nil
+}
+
+func (t *tree) adopt(r *record) {
+	parent := t.nodes[r.Parent]
+	n := &node{
+		run: parent.run, parent: parent, id: r.ID, kind: r.Kind, key: r.Key, name: r.Name,
+		path: parent.pathTo(r.Name), index: len(parent.children),
+	}
+	t.nodes = append(t.nodes, n)
+	parent.children = append(parent.children, n)
+	if r.Kind == kindFanout {
+		parent.fanouts = append(parent.fanouts, n)
+	}
+	if parent.byKey == nil {
+		parent.byKey = map[string]*node{}
+	}
+	if earlier := parent.byKey[r.Key]; earlier != nil && !earlier.isScope() {
+		earlier.retired = true
+	}
+	parent.byKey[r.Key] = n
+}

@@ -1,0 +1,71 @@
+package flow
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+)
+
+// A Note is something that a call leaves beside its outcome, and even without
+// one: which conversation it was in, or what its handlers changed.
+type Note struct {
+	Name  string
+	Value json.RawMessage
+	order int64
+}
+
+// AddNote attaches a note to the call whose Context ctx comes from, if there is one.
+func AddNote(ctx context.Context, name string, value any) {
+	n := nodeOf(ctx)
+	if n == nil || n.recorded().isScope() {
+		return
+	}
+	text, err := json.Marshal(value)
+	if err != nil {
+		_ = n.run.halt(err)
+		return
+	}
+	_ = n.run.journal.append(record{Op: opNote, ID: n.recorded().id, Name: name, Value: text}) // a failure halts the run
+}
+
+// Notes returns, oldest first, the notes of a replayed or resumed call. Those of
+// a replayed step are the notes of the calls in it.
+func (c *Call) Notes() []Note {
+	if !c.replay && (!c.resumed || c.node.isScope()) {
+		return nil
+	}
+	var notes []Note
+	c.node.run.mu.Lock()
+	defer c.node.run.mu.Unlock()
+	c.node.walk(func(n *node) bool {
+		if !n.retired {
+			notes = append(notes, n.notes...)
+		}
+		return true
+	})
+	slices.SortFunc(notes, func(a, b Note) int { return cmp.Compare(a.order, b.order) })
+	return notes
+}
+
+// OnRestore has restore called, from Do and before it returns or starts work,
+// with the notes of each call that is replayed or resumed. Any goroutine.
+func (r *Run) OnRestore(restore func(kind string, notes []Note)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.restorers = append(r.restorers, restore)
+}
+
+func (c *Call) restoreNotes() {
+	notes := c.Notes()
+	if len(notes) == 0 {
+		return
+	}
+	run := c.node.run
+	run.mu.Lock()
+	restorers := run.restorers
+	run.mu.Unlock()
+	for _, restore := range restorers {
+		restore(c.node.kind, notes)
+	}
+}

@@ -1,0 +1,252 @@
+package flow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"agoja/host/event"
+)
+
+// This file decides which records still hold. Methods of node want the run's mutex held.
+
+// claim returns the recorded child with that key, or nil.
+func (n *node) claim(key string) *node {
+	child := n.byKey[key]
+	if child != nil {
+		n.take(child)
+	}
+	return child
+}
+
+func (n *node) take(child *node) {
+	child.claimed = true
+	n.run.progressed()
+	if !n.overlapped && n.kind != kindFanout {
+		n.next = max(n.next, child.index+1)
+	}
+}
+
+// start notes that child runs in the scope, which shows that the script got past the failures so far.
+func (n *node) start(child *node) {
+	child.concurrent = n.running > 0
+	n.running++
+	n.markCaught()
+}
+
+type failedCall struct {
+	node *node
+	err  error
+}
+
+func (n *node) noteFailure(call *node, err error) {
+	n.failures = append(n.failures, &failedCall{call, err})
+}
+
+func (n *node) markCaught() {
+	var ids []int
+	for _, failure := range n.failures[n.undecided:] {
+		if !failure.node.caught {
+			ids = append(ids, failure.node.id)
+		}
+	}
+	n.undecided = len(n.failures)
+	n.run.mark(opCaught, ids)
+}
+
+// conclude settles, as a scope ends with err, which of its failures run again.
+func (n *node) conclude(err error) {
+	if err == nil {
+		n.markCaught()
+		return
+	}
+	// A later call is no proof that a failure was caught: it may have been in a
+	// finally block, or in another branch of a Promise.all.
+	culprit := n.lastFailure(func(f *failedCall) bool { return errors.Is(err, f.err) })
+	if culprit == nil {
+		culprit = n.lastFailure(func(f *failedCall) bool { return strings.Contains(err.Error(), f.err.Error()) })
+	}
+	var ids []int
+	for _, failure := range n.failures {
+		if failure == culprit || failure.node.concurrent && (culprit == nil || culprit.node.concurrent) {
+			ids = append(ids, failure.node.id)
+		}
+	}
+	n.run.mark(opRetire, ids)
+}
+
+func (n *node) lastFailure(matches func(*failedCall) bool) *failedCall {
+	for _, failure := range slices.Backward(n.failures) {
+		if matches(failure) {
+			return failure
+		}
+	}
+	return nil
+}
+
+// overtake retires what may depend on a live call that has finished: the older
+// records, in its scope and those around it, that the script has not yet come to.
+// It is written down at once, so that a crash cannot bring them back.
+func (n *node) overtake() {
+	var ids []int
+	for inner, scope := n, n.parent; scope != nil; inner, scope = scope, scope.parent {
+		// The other items of a fan-out stand; those that left its list fall to one that is new in it.
+		if scope.swept >= n.since || scope.kind == kindFanout && !inner.fresh {
+			continue
+		}
+		scope.swept = n.since
+		for _, child := range scope.children {
+			child.walk(func(old *node) bool {
+				if old.claimed || old.kind == Step && old.replays() {
+					return false
+				}
+				old.swept = max(old.swept, n.since)
+				if !old.isScope() && !old.retired && old.since < n.since {
+					old.retired = true
+					ids = append(ids, old.id)
+				}
+				return true
+			})
+		}
+	}
+	n.run.mark(opRetire, ids)
+}
+
+// pending returns the first finished record that the script has yet to come to in this scope.
+// Steps outlast a change, so they count only when asked for.
+func (n *node) pending(steps bool) (found *node) {
+	if n.swept == n.run.attempt {
+		return nil
+	}
+	for n.next < len(n.children) && (n.children[n.next].claimed || n.children[n.next].retired) {
+		n.next++
+	}
+	for _, child := range n.children[n.next:] {
+		child.walk(func(old *node) bool {
+			if found == nil && !old.claimed && old.replays() && (steps || old.kind != Step) {
+				found = old
+			}
+			return found == nil && !old.claimed && !old.replays()
+		})
+		if found != nil {
+			break
+		}
+	}
+	return found
+}
+
+// rival returns the record that stands where the script now makes a new call.
+func (n *node) rival() *node {
+	for inner := n; inner.fresh; inner = inner.parent {
+		if found := inner.parent.pending(n.kind == Step); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+// racing reports whether other branches of the script may still be replaying records that the call would overtake.
+func (n *node) racing() bool {
+	for scope := n.parent; scope != nil; scope = scope.parent {
+		if scope.overlapped && scope.kind != kindFanout && scope.pending(n.kind == Step) != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// replayQuiet is how long replay must stand still to count as over.
+const replayQuiet = time.Second
+
+func (r *Run) progressed() { r.lastReplay = time.Now() }
+
+// vet holds a live call back until replay has caught up with it, and asks the person if it departs from the record.
+func (r *Run) vet(ctx context.Context, n *node) error {
+	if r.attempt == 1 {
+		return nil
+	}
+	r.mu.Lock()
+	if n.kind == FileChange && r.cutShort && n.racing() {
+		// A synchronous write cannot wait for the other branches. It costs nothing,
+		// and is most likely just where its own branch was cut off.
+		n.since = 0
+		r.mu.Unlock()
+		return nil
+	}
+	for n.racing() && time.Since(r.lastReplay) < replayQuiet {
+		r.mu.Unlock()
+		time.Sleep(replayQuiet / 100)
+		r.mu.Lock()
+	}
+	rival := n.rival()
+	if rival != nil && rival.kind == kindUnrecordable && n.kind == Step {
+		// The act has been wrapped in a step, as Unrecordable asks.
+		rival.retired, n.since = true, 0
+		r.mark(opRetire, []int{rival.id})
+		rival = nil
+	}
+	r.mu.Unlock()
+	if rival == nil {
+		return nil
+	}
+	r.approval.Do(func() { r.declined = r.approve(ctx, rival, n) })
+	return r.declined
+}
+
+// approve is asked once a run, since one edit to a script changes many requests.
+func (r *Run) approve(ctx context.Context, recorded, now *node) error {
+	begun, err := r.journal.read(recorded.begun)
+	if err != nil {
+		return r.halt(err)
+	}
+	diff := udiff.Unified("recorded", "now", describe(recorded.kind, begun.Request), describe(now.kind, now.request))
+	if diff == "" {
+		diff = fmt.Sprintf("It was recorded under %q and is now under %q, or differs past the part that is stored.\n", recorded.path, now.path)
+	}
+	what := "a request differs from the recorded one"
+	if now.path != "" {
+		what += " in " + now.path
+	}
+	if r.config.AcceptChanges {
+		r.tell(now, event.Notice, what+"; it and what follows it run again")
+		return nil
+	}
+	answer, err := r.config.Person.Ask(ctx, event.Question{
+		Text: "On this resume " + what + ". Run changed requests, and what follows them, again?", Detail: diff, Choices: []string{"yes", "no"},
+	})
+	switch {
+	case errors.Is(err, event.ErrNoPerson):
+		return r.halt(fmt.Errorf("%s:\n%sTo run it and what follows it again, resume with --accept-changes", what, diff))
+	case err != nil:
+		return r.halt(err)
+	case answer != "yes":
+		return r.halt(errors.New("stopped before a changed request; the record is as it was"))
+	}
+	return nil
+}
+
+// redo forgets the steps that have one of these names or paths, and all that was recorded in them.
+func (r *Run) redo(steps []*node) {
+	var ids []int
+	for _, step := range steps {
+		for outer := step.parent; outer != nil; outer = outer.parent {
+			if outer.kind == Step {
+				outer.retired = true
+				ids = append(ids, outer.id)
+			}
+		}
+		step.walk(func(n *node) bool {
+			if n.kind == Step || !n.isScope() {
+				n.retired = true
+				ids = append(ids, n.id)
+			}
+			return true
+		})
+	}
+	r.mark(opRetire, ids)
+}

@@ -2,9 +2,11 @@ package flow
 
 import (
 	"encoding/json"
+	"path/filepath"
 	"time"
 
 	"agoja/host/event"
+	"agoja/host/shell"
 )
 
 // A Status says how far a run, an attempt or a call got.
@@ -209,4 +211,20 @@ func (h *historian) finish(id string, alive bool) *History {
 		return true
 	})
 	return &h.History
+}
+
+// ResumeCommand returns the command that goes on with the run, when given in its Dir.
+func (s Summary) ResumeCommand() string {
+	script := s.Script
+	if relative, err := filepath.Rel(s.Dir, script); err == nil && filepath.IsLocal(relative) && relative[0] != '-' {
+		script = relative
+	}
+	command := "agoja run " + shell.Quote(script) + " --resume=" + s.ID
+	if s.Mock != "" {
+		command += " --mock " + shell.Quote(s.Mock)
+	}
+	if s.Status == Waiting {
+		command += " --answer TEXT"
+	}
+	return command
 }

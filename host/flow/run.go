@@ -29,7 +29,8 @@ type Settings struct {
 	Backend         string          `json:"backend,omitempty"`
 	MaxBudgetUSD    float64         `json:"maxBudgetUsd,omitzero"`
 	MaxOutputTokens int64           `json:"maxOutputTokens,omitzero"`
-	Mock            bool            `json:"mock,omitzero"`
+	// Mock is the file given to --mock. A resume does not take it over, but must give one too.
+	Mock string `json:"mock,omitempty"`
 }
 
 // Config describes one attempt at a run.
@@ -121,9 +122,9 @@ func (r *Run) start(past *tree) error {
 
 // checkResume refuses a resume that does not fit the run, and returns the steps to redo.
 func (r *Run) checkResume(past *tree) (forgotten []*node, err error) {
-	if mock := past.settings.Mock; mock && !r.config.Settings.Mock {
+	if mock := past.settings.Mock != ""; mock && r.config.Settings.Mock == "" {
 		return nil, fmt.Errorf("run %s used --mock, so its answers are not real; resume it with --mock, or start afresh", r.id)
-	} else if !mock && r.config.Settings.Mock {
+	} else if !mock && r.config.Settings.Mock != "" {
 		return nil, fmt.Errorf("run %s used a real model, and mock answers would spoil its record; resume it without --mock", r.id)
 	}
 	if r.config.Answer != nil {

@@ -1,0 +1,263 @@
+package flow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"agoja/host/event"
+)
+
+func TestAnEditRerunsWhatFollowsAndUndoingItReplaysNothingStale(t *testing.T) {
+	r := newRig(t)
+	_ = r.attempt(r.sequence("a", "b", "c", "c"), "a", "b", "c", "c")
+	_ = r.attempt(r.sequence("a", "b", "c", "c"))
+	wantError(t, r.attempt(r.sequence("a", "B", "c", "c")), "-prompt: b", "+prompt: B", "--accept-changes")
+	_ = r.attempt(r.sequence("a", "b", "c", "c"))
+
+	r.config.AcceptChanges = true
+	_ = r.attempt(r.sequence("a", "B", "c", "c"), "B", "c", "c")
+	_ = r.attempt(r.sequence("a", "b", "c", "c"), "b", "c", "c")
+}
+
+func TestACrashAfterAnEditBringsNoStaleRecordBack(t *testing.T) {
+	r := newRig(t)
+	r.config.AcceptChanges = true
+	_ = r.attempt(r.sequence("a", "z"), "a", "z")
+	r.cutAt = "A"
+	_ = r.attempt(r.sequence("A", "z"), "A")
+	_ = r.attempt(func(ctx context.Context) error {
+		_ = r.turns(ctx, "A")
+		return RunOf(ctx).halt(errKilled)
+	}, "A")
+	_ = r.attempt(r.sequence("A", "z"), "z")
+}
+
+func TestThePersonIsAskedOnce(t *testing.T) {
+	r := newRig(t)
+	script := func(prefix string) func(context.Context) error {
+		return func(ctx context.Context) error {
+			return each(ctx, over("1", "2"), func(ctx context.Context, key string) error { return r.turns(ctx, prefix+key) })
+		}
+	}
+	answers := []string{"no", "yes"}
+	r.config.Person = func(context.Context, event.Question) (answer string, _ error) {
+		answer, answers = answers[0], answers[1:]
+		return answer, nil
+	}
+	_ = r.attempt(script("a"), "a1", "a2")
+	wantError(t, r.attempt(script("b")), "stopped")
+	_ = r.attempt(script("b"), "b1", "b2")
+}
+
+func TestAFailureRunsAgainOnlyIfItEndedItsScope(t *testing.T) {
+	for name, c := range map[string]struct {
+		script func(*rig, context.Context) error
+		again  []string
+	}{
+		"thrown":      {func(r *rig, ctx context.Context) error { _ = r.turns(ctx, "ok"); return r.turns(ctx, "bad") }, []string{"bad"}},
+		"caught last": {func(r *rig, ctx context.Context) error { _ = r.turns(ctx, "ok", "bad"); return nil }, nil},
+		"caught, and something else thrown": {func(r *rig, ctx context.Context) error {
+			if failure, _ := errors.AsType[*Failure](r.turns(ctx, "bad")); failure.Fields()["code"] != "api" {
+				r.t.Errorf("the failure came back as %+v", failure)
+			}
+			_ = r.turns(ctx, "ok")
+			return errors.New("a bug")
+		}, nil},
+		"thrown through a finally block": {func(r *rig, ctx context.Context) error {
+			defer r.turns(ctx, "ok") //nolint:errcheck // it cannot fail
+			return fmt.Errorf("gave up: %s", r.turns(ctx, "bad").Error())
+		}, []string{"bad", "ok"}},
+		"thrown beside other branches": {func(r *rig, ctx context.Context) error {
+			bad, ok := r.begin(ctx, "bad"), r.begin(ctx, "ok")
+			_ = all(bad, ok)
+			return errors.New("in the script's own words")
+		}, []string{"bad"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			script := func(ctx context.Context) error { return c.script(r, ctx) }
+			r.failing["bad"] = true
+			_ = r.attempt(script, "ok", "bad")
+			_ = r.attempt(script, c.again...)
+		})
+	}
+}
+
+func TestALiveItemSparesItsSiblingsButNotWhatFollows(t *testing.T) {
+	r := newRig(t)
+	script := func(ctx context.Context) error {
+		_ = r.turns(ctx, "plan")
+		_ = each(ctx, over("x", "y", "z"), func(ctx context.Context, key string) error { return r.turns(ctx, key) })
+		return each(ctx, over("x", "y"), func(ctx context.Context, key string) error {
+			_ = inStep(ctx, "publish", r.sequence("publish "+key))
+			return r.turns(ctx, "check "+key)
+		})
+	}
+	r.failing["x"] = true
+	_ = r.attempt(script, "plan", "x", "y", "z", "publish x", "publish y", "check x", "check y")
+	clear(r.failing)
+	_ = r.attempt(script, "x", "check x", "check y")
+	_ = r.attempt(script)
+	r.config.Redo = []string{"y/publish"}
+	_ = r.attempt(script, "publish y", "check y")
+}
+
+func TestItemsAreKnownByKey(t *testing.T) {
+	r := newRig(t)
+	script := func(keys ...string) func(context.Context) error {
+		return func(ctx context.Context) error {
+			return each(ctx, over(keys...), func(ctx context.Context, key string) error { return r.turns(ctx, key) })
+		}
+	}
+	r.cutAt = "c"
+	_ = r.attempt(script("a", "b", "b", "c", "d"), "a", "b", "b", "c")
+	_ = r.attempt(script("d", "c", "b", "b"), "c", "d")
+	_ = r.attempt(script("a", "b", "b", "c", "d", "new"), "new")
+	wantError(t, r.attempt(script("edited", "b", "b", "c", "d", "new")), "-prompt: a", "+prompt: edited")
+	wantError(t, r.attempt(script("all", "different")), "--accept-changes")
+}
+
+func TestFanoutsMayStartInAnotherOrder(t *testing.T) {
+	r := newRig(t)
+	script := func(codes ...string) func(context.Context) error {
+		return func(ctx context.Context) error {
+			for _, code := range codes {
+				_ = each(ctx, FanoutOptions{Keys: []string{"a"}, Code: code}, func(ctx context.Context, _ string) error { return r.turns(ctx, code) })
+			}
+			return nil
+		}
+	}
+	_ = r.attempt(script("one", "two"), "one", "two")
+	_ = r.attempt(script("two", "one"))
+}
+
+func TestBranchesOfOneScopeGoOnWithoutAQuestion(t *testing.T) {
+	r := newRig(t)
+	_ = r.attempt(func(ctx context.Context) error {
+		a, b := r.begin(ctx, "a1"), r.begin(ctx, "b1")
+		_ = all(a, b)
+		_ = r.turns(ctx, "b2", "b3")
+		return RunOf(ctx).halt(errKilled)
+	}, "a1", "b1", "b2", "b3")
+	err := r.attempt(func(ctx context.Context) error {
+		_ = all(r.begin(ctx, "a1"), r.begin(ctx, "b1"))
+		return all(r.begin(ctx, "a2"), func() error { return r.turns(ctx, "b2", "b3") })
+	}, "a2")
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestStepsOutlastTheirCodeUntilRedone(t *testing.T) {
+	r := newRig(t)
+	script := func(version string) func(context.Context) error {
+		return func(ctx context.Context) error {
+			return each(ctx, over("a", "b"), func(ctx context.Context, key string) error {
+				return inStep(ctx, "migrate "+key, r.sequence("prepare "+key, version+key))
+			})
+		}
+	}
+	r.failing["old b"] = true
+	_ = r.attempt(script("old "), "prepare a", "old a", "prepare b", "old b")
+	_ = r.attempt(script("new "), "new b")
+	r.config.Redo = []string{"migrate a"}
+	_ = r.attempt(script("new "), "prepare a", "new a")
+	_ = r.attempt(script("newer "))
+
+	r.config.Redo = []string{"migrate c"}
+	_, err := r.store.Open(context.Background(), r.config)
+	wantError(t, err, `unknown step "migrate c"; did you mean`)
+}
+
+func TestBudgetsCountRecordedCost(t *testing.T) {
+	r := newRig(t)
+	script := func(limit float64) func(context.Context) error {
+		return func(ctx context.Context) error {
+			options := FanoutOptions{Keys: []string{"a", "b", "c", "d"}, MaxBudgetUSD: limit}
+			return each(ctx, options, func(ctx context.Context, key string) error { return r.turns(ctx, key) })
+		}
+	}
+	wantError(t, r.attempt(script(2), "a", "b"), "$2 for map", "maxBudgetUsd")
+	wantError(t, r.attempt(script(2)), "$2 for map")
+	r.config.Settings.MaxBudgetUSD = 3
+	wantError(t, r.attempt(script(10), "c"), "run's budget of $3")
+	r.config.Settings.MaxBudgetUSD = 4
+	if err := r.attempt(script(10), "d"); err != nil {
+		t.Fatal(err)
+	}
+	summary, _ := r.store.Summarize(r.config.Resume)
+	if want := (Totals{CostUSD: 4, OutputTokens: 40, Turns: 4, SavedUSD: 7, ReplayedTurns: 7, ReplayedCalls: 7}); summary.Totals != want {
+		t.Errorf("totals are %+v, want %+v", summary.Totals, want)
+	}
+}
+
+func TestAQuestionWithNobodyToAskWaitsForAnAnswer(t *testing.T) {
+	r := newRig(t)
+	script := func(ctx context.Context) error {
+		_ = r.turns(ctx, "draft")
+		for _, question := range []string{"Ship?", "Sure?"} {
+			answer, err := Ask(ctx, nil, event.Question{Text: question, Choices: []string{"yes", "no"}})()
+			if err != nil {
+				return err
+			}
+			_ = r.turns(ctx, question+answer)
+		}
+		return nil
+	}
+	wantError(t, r.attempt(script, "draft"), "Ship? (yes, no)")
+	r.config.Answer = new("maybe")
+	_, err := r.store.Open(context.Background(), r.config)
+	wantError(t, err, "use one of: yes, no")
+	r.config.Answer = new("yes")
+	wantError(t, r.attempt(script, "Ship?yes"), "Sure?")
+	r.config.Answer = new("no")
+	_ = r.attempt(script, "Sure?no")
+	r.config.Answer = new("no")
+	_, err = r.store.Open(context.Background(), r.config)
+	wantError(t, err, "not waiting")
+}
+
+func TestAnUnrecordableActIsNotRepeated(t *testing.T) {
+	r := newRig(t)
+	post := func(ctx context.Context) error { return Unrecordable(ctx, "fetch POST") }
+	bare := func(ctx context.Context) error { return errors.Join(post(ctx), r.turns(ctx, "a")) }
+	_ = r.attempt(bare, "a")
+	wantError(t, r.attempt(bare), "fetch POST cannot be recorded", "step(")
+	if err := r.attempt(func(ctx context.Context) error { return errors.Join(inStep(ctx, "post", post), r.turns(ctx, "a")) }); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Whatever is edited and wherever a run dies, a turn is replayed only if all that came before it is as it was.
+func TestReplayIsNeverStale(t *testing.T) {
+	r := newRig(t)
+	r.config.AcceptChanges = true
+	random := rand.New(rand.NewPCG(8, 8))
+	prompts := []string{"a0", "b0", "c0", "d0", "e0"}
+	var done []string
+	for range 150 {
+		if at := random.IntN(2 * len(prompts)); at < len(prompts) {
+			prompts[at] = fmt.Sprintf("%c%d", 'a'+at, random.IntN(2))
+		}
+		same := 0
+		for same < len(done) && done[same] == prompts[same] {
+			same++
+		}
+		want := slices.Clone(prompts[same:])
+		finished := len(prompts)
+		if len(want) > 0 && random.IntN(2) == 0 {
+			want = want[:1+random.IntN(len(want))]
+			r.cutAt, finished = want[len(want)-1], same+len(want)-1
+		}
+		if finished > same {
+			done = slices.Clone(prompts[:finished])
+		}
+		t.Log(strings.Join(prompts, " "), "cut at", r.cutAt)
+		_ = r.attempt(r.sequence(prompts...), want...)
+	}
+}

@@ -1,0 +1,78 @@
+// Package modules compiles scripts and evaluates them on a loop, as ES modules or CommonJS.
+package modules
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/dop251/goja"
+	"github.com/dop251/goja/file"
+	"github.com/dop251/goja/parser"
+	"github.com/go-sourcemap/sourcemap"
+
+	"agoja/host/bundle"
+	"agoja/host/loop"
+)
+
+// programName is not a valid URL, on purpose: goja would resolve each source's
+// path against one, and so escape its spaces and accents in stack traces.
+const programName = loop.InternalSource + "#%/bundle"
+
+// A Program is a compiled script. It is immutable, and any number of loops may evaluate it.
+type Program struct {
+	*bundle.Bundle
+	compiled *goja.Program
+}
+
+// Compile bundles and compiles entry, which is agoja:NAME or a path from dir.
+// exports lists the names of each module that is made in Go. A fault in the
+// script is a *loop.Error whose cause is a *bundle.Error. Any goroutine.
+func Compile(entry, dir string, exports map[string][]string) (*Program, error) {
+	return build(entry, dir, bundle.Options{Exports: exports})
+}
+
+func build(entry, dir string, options bundle.Options) (*Program, error) {
+	built, err := bundle.Build(entry, dir, options)
+	if fault, ok := errors.AsType[*bundle.Error](err); ok {
+		return nil, scriptError(fault)
+	} else if err != nil {
+		return nil, err
+	}
+	return FromBundle(built)
+}
+
+// FromBundle compiles a bundle, such as one from a bundle.Cache or bundle.Decode. Any goroutine.
+func FromBundle(built *bundle.Bundle) (*Program, error) {
+	sources, err := sourcemap.Parse("", []byte(built.SourceMap))
+	if err != nil {
+		return nil, fmt.Errorf("the bundle of %s is damaged: %w", built.Entry, err)
+	}
+	// esbuild accepts a few things that goja does not, such as a malformed regular expression.
+	refuse := func(message string, code *file.File, offset int) error {
+		code.SetSourceMap(sources)
+		at := code.Position(offset)
+		return scriptError(&bundle.Error{Message: "SyntaxError: " + message, File: at.Filename, Line: at.Line, Column: at.Column, Basis: built.Basis})
+	}
+	tree, err := parser.ParseFile(nil, programName, built.Code, 0, parser.WithDisableSourceMaps)
+	if faults, ok := errors.AsType[parser.ErrorList](err); ok {
+		return nil, refuse(faults[0].Message, faults[0].File, faults[0].Offset)
+	} else if err != nil {
+		return nil, err
+	}
+	tree.File.SetSourceMap(sources)
+	compiled, err := goja.CompileAST(tree, false)
+	if fault, ok := errors.AsType[*goja.CompilerSyntaxError](err); ok {
+		return nil, refuse(fault.Message, tree.File, fault.Offset)
+	} else if err != nil {
+		return nil, err
+	}
+	return &Program{built, compiled}, nil
+}
+
+func scriptError(fault *bundle.Error) *loop.Error {
+	err := &loop.Error{Message: fault.Message, Cause: fault}
+	if fault.File != "" {
+		err.Frames = []loop.Frame{{File: fault.File, Line: fault.Line, Column: fault.Column}}
+	}
+	return err
+}

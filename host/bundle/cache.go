@@ -1,0 +1,97 @@
+package bundle
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+
+	"github.com/google/renameio/v2/maybe"
+)
+
+// format changes with the encoding, and with what the code expects of __agoja.
+const format = 1
+
+type header struct {
+	Format int `json:"format"`
+	*Bundle
+	// Maker identifies the agoja that built a cached bundle.
+	Maker    string `json:"maker,omitzero"`
+	CodeSize int    `json:"codeSize"`
+}
+
+// Encode gives a form that Decode reads, on any machine: a line of JSON, a line of source map, and the code.
+func (b *Bundle) Encode() []byte { return b.encode("") }
+
+func (b *Bundle) encode(maker string) []byte {
+	head, _ := json.Marshal(header{format, b, maker, len(b.Code)})
+	return fmt.Appendf(head, "\n%s\n%s", b.SourceMap, b.Code)
+}
+
+// Decode reads what Encode wrote.
+func Decode(data []byte) (*Bundle, error) {
+	head, err := decode(data)
+	return head.Bundle, err
+}
+
+func decode(data []byte) (header, error) {
+	damaged := errors.New("the bundled script is damaged; bundle it again")
+	parts := strings.SplitN(string(data), "\n", 3)
+	head := header{Bundle: &Bundle{}}
+	switch {
+	case json.Unmarshal([]byte(parts[0]), &head) != nil:
+		return header{}, damaged
+	case head.Format != format:
+		return header{}, fmt.Errorf("the script was bundled in format %d and this agoja reads format %d; use one version of agoja for both", head.Format, format)
+	case len(parts) < 3 || len(parts[2]) != head.CodeSize:
+		return header{}, damaged
+	}
+	head.SourceMap, head.Code = parts[1], parts[2]
+	return head, nil
+}
+
+// A Cache keeps the last good bundle of each script in the private folder Dir.
+type Cache struct{ Dir string }
+
+func (c Cache) path(entry string) string {
+	sum := sha256.Sum256([]byte(entry))
+	return filepath.Join(c.Dir, hex.EncodeToString(sum[:16]))
+}
+
+// Get returns the bundle last kept for an entry, or nil. It is fresh if this
+// agoja would build the same from the files as they are now.
+func (c Cache) Get(entry, dir string) (bundle *Bundle, fresh bool) {
+	data, err := os.ReadFile(c.path(EntryPath(entry, dir)))
+	if err != nil {
+		return nil, false
+	}
+	head, err := decode(data)
+	if err != nil {
+		return nil, false
+	}
+	return head.Bundle, head.Maker != "" && head.Maker == maker() && head.Basis.Holds()
+}
+
+// Keep replaces the bundle that is kept for the same entry.
+func (c Cache) Keep(bundle *Bundle) error {
+	if err := os.MkdirAll(c.Dir, 0o700); err != nil {
+		return err
+	}
+	return maybe.WriteFile(c.path(bundle.Entry), bundle.encode(maker()), 0o600)
+}
+
+// maker identifies the running binary without reading it, or is "" if it cannot.
+func maker() string {
+	path, _ := os.Executable()
+	file, err := os.Stat(path)
+	build, ok := debug.ReadBuildInfo()
+	if err != nil || !ok {
+		return ""
+	}
+	return fmt.Sprintln(path, file.Size(), file.ModTime().UnixNano(), build.Main.Version)
+}

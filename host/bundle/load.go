@@ -1,0 +1,148 @@
+package bundle
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/evanw/esbuild/pkg/api"
+)
+
+func quote(text string) string {
+	quoted, _ := json.Marshal(text)
+	return string(quoted)
+}
+
+func (b *builder) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
+	text, loader := "", api.LoaderJS
+	switch names, loaded := b.Loaded[args.Path]; {
+	case args.Namespace == hostSpace:
+		text = linkedModule("export", args.Path, b.Exports[args.Path])
+	case args.Namespace == nodeSpace:
+		text = "module.exports = __agoja.builtin(" + quote(args.Path) + ")"
+	case args.Namespace == embeddedSpace:
+		data, err := readEmbedded(args.Path)
+		if err != nil {
+			return refuseFile(err), nil
+		}
+		text, loader = string(data), loaderFor(args.Path)
+	case loaded:
+		text = linkedModule("loaded", args.Path, names)
+	default:
+		return b.loadFile(args), nil
+	}
+	return api.OnLoadResult{Contents: &text, Loader: loader}, nil
+}
+
+func refuseFile(err error) api.OnLoadResult { return api.OnLoadResult{Errors: refuse(err).Errors} }
+
+// linkedModule fetches each export by a call of its own, so that esbuild drops the unused ones.
+func linkedModule(method, module string, names []string) string {
+	var text strings.Builder
+	for i, name := range names {
+		fmt.Fprintf(&text, "const $%d = /* @__PURE__ */ __agoja.%s(%s, %s); export { $%[1]d as %[4]s };\n", i, method, quote(module), quote(name))
+	}
+	return text.String() + "export {}"
+}
+
+func loaderFor(path string) api.Loader {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".ts", ".mts", ".cts":
+		return api.LoaderTS
+	case ".js", ".mjs", ".cjs":
+		return api.LoaderJS
+	case ".tsx":
+		return api.LoaderTSX
+	case ".jsx":
+		return api.LoaderJSX
+	case ".json":
+		return api.LoaderJSON
+	case ".txt", ".md":
+		return api.LoaderText
+	}
+	return api.LoaderNone
+}
+
+func (b *builder) loadFile(args api.OnLoadArgs) api.OnLoadResult {
+	path, loader := args.Path, loaderFor(args.Path)
+	switch {
+	case args.With["type"] == "text":
+		loader = api.LoaderText
+	case args.With["type"] == "json":
+		loader = api.LoaderJSON
+	case loader == api.LoaderNone && (path == b.file && filepath.Ext(path) != ".node" || filepath.Ext(path) == ""):
+		loader = api.LoaderTS // an executable with a shebang line
+	case loader == api.LoaderNone:
+		return refuseFile(fmt.Errorf(`cannot import %s: it is not JavaScript, TypeScript or JSON; for its text, add: with { type: "text" }`, path))
+	}
+	b.survey.manifest(filepath.Dir(path))
+	data, err := b.survey.read(path)
+	if err != nil {
+		return refuseFile(err)
+	}
+	b.mu.Lock()
+	b.inputs[path] = true
+	b.mu.Unlock()
+	text := strings.TrimPrefix(string(data), "\ufeff")
+	if loader != api.LoaderJSON && loader != api.LoaderText {
+		text = b.adapt(path, text, loader)
+	}
+	return api.OnLoadResult{Contents: &text, Loader: loader}
+}
+
+var importStatement = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^[ \t]*import(\s*["'{*]|\s+[\w$]+\s*(,\s*[{*]|from\s*["']))`)
+})
+
+func isCommonJS(path, text string) bool {
+	return strings.HasSuffix(path, ".cjs") || strings.Contains(text, "module.exports") || strings.Contains(text, "\nexports.")
+}
+
+// adapt prepares a source file for esbuild. Every line keeps its number.
+func (b *builder) adapt(path, text string, loader api.Loader) string {
+	text = defuseGlobs(text, loader)
+	if path == b.file && loader == api.LoaderJS {
+		text = wrapClaudeWorkflow(text)
+	}
+	// Under "type": "commonjs" esbuild wraps a file that only imports as CommonJS,
+	// which is invalid code if one of its imports has top-level await.
+	if !InPackage(path) && !isCommonJS(path, text) && importStatement().MatchString(text) {
+		text += "\nexport {}"
+	}
+	if b.shared[path] {
+		text += fmt.Sprintf("\nimport * as __agojaSelf from %s; __agoja.share(%[1]s, __agojaSelf)", quote(path))
+	}
+	// A file's own source map would hide where it is, which __dirname is found from. The last such comment wins.
+	if strings.Contains(text, "sourceMappingURL=") {
+		text += "\n//# sourceMappingURL=none:"
+	}
+	return text
+}
+
+// Each starts with a literal, so that large packages are searched quickly.
+var possibleGlobs = sync.OnceValue(func() []*regexp.Regexp {
+	const argument = "\\s*\\(\\s*(/[*/]|`\\.[^`]*\\$\\{|[\"'`]\\.[^\"'`\n]*[\"'`]\\s*\\+)"
+	return []*regexp.Regexp{regexp.MustCompile("import" + argument), regexp.MustCompile("require" + argument)}
+})
+
+// defuseGlobs keeps esbuild from bundling every file that import("./" + name) could match.
+// It has no switch for that, but reports each such place when it has no folder to search.
+func defuseGlobs(text string, loader api.Loader) string {
+	if !slices.ContainsFunc(possibleGlobs(), func(pattern *regexp.Regexp) bool { return pattern.MatchString(text) }) {
+		return text
+	}
+	trial := api.Build(api.BuildOptions{Stdin: &api.StdinOptions{Contents: text, Loader: loader}, Bundle: true, Format: api.FormatESModule})
+	lines := strings.SplitAfter(text, "\n")
+	for _, fault := range slices.Backward(trial.Errors) {
+		at := fault.Location
+		isGlob := strings.HasPrefix(fault.Text, "Could not resolve import(") || strings.HasPrefix(fault.Text, "Could not resolve require(")
+		if isGlob && at.Line <= len(lines) && strings.HasPrefix(lines[at.Line-1], at.LineText) {
+			lines[at.Line-1] = lines[at.Line-1][:at.Column] + "String()+" + lines[at.Line-1][at.Column:]
+		}
+	}
+	return strings.Join(lines, "")
+}

@@ -1,0 +1,9 @@
+// Package scripts holds the ready-made scripts that are built into agoja.
+package scripts
+
+import "embed"
+
+// Files has NAME.ts for each script agoja:NAME.
+//
+//go:embed *
+var Files embed.FS

@@ -46,8 +46,13 @@ func (f *finder) filesOf(program string, args []word) files {
 		return files{reads: operands("")}
 	case "head", "tail", "cut":
 		return files{reads: operands("c d f n")}
-	case "diff", "tar", "zip":
-		return files{reads: operands("x? exclude")}
+	case "diff", "zip":
+		return files{reads: operands("x exclude")}
+	case "tar":
+		if len(args) > 0 && !strings.HasPrefix(args[0].text, "-") {
+			args = args[1:] // the options, in the old style
+		}
+		return files{reads: operands("C exclude")}
 	case "source", ".":
 		return files{reads: args[:min(1, len(args))]}
 	case "sort":

@@ -73,7 +73,7 @@ func resultText(content gjson.Result) string {
 }
 
 // hasToolResult needs no parsing, because a quote inside a JSON string is always escaped.
-func hasToolResult(message string) bool { return strings.Contains(message, `"tool_use_id":`) }
+func hasToolResult(message string) bool { return strings.Contains(message, `"tool_use_id"`) }
 
 // Tagged returns what stands between <tag> and </tag>, which is how the CLI marks commands and their output.
 func Tagged(text, tag string) (string, bool) {

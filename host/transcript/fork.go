@@ -51,7 +51,7 @@ func WriteFork(ctx context.Context, w io.Writer, source io.ReaderAt, original In
 	if err != nil {
 		return err
 	}
-	f := forker{tree: t, from: original.SessionID, to: space}
+	f := forker{tree: t, from: original.SessionID, to: space, dropped: map[string]string{}}
 	kept, err := f.pick(options.UpTo)
 	if err != nil {
 		return err
@@ -65,10 +65,16 @@ func WriteFork(ctx context.Context, w io.Writer, source io.ReaderAt, original In
 		if e.isLinked() && (p == nowhere || !kept[p] || e.sidechain) || !e.isLinked() && !isInherited(e.kind) {
 			return nil
 		}
-		text, err := f.rewrite(&e, l.text, p)
-		if err == nil && isValid(text) {
-			_, err = w.Write(append(text, '\n'))
+		parent, err := f.parentOf(&e, p)
+		if err != nil {
+			return err
 		}
+		text := f.rewrite(&e, l.text, parent, p != nowhere && p == f.bare)
+		if !isValid(text) {
+			f.dropped[strings.Clone(e.uuid)] = strings.Clone(parent)
+			return nil
+		}
+		_, err = w.Write(append(text, '\n'))
 		return err
 	})
 	if err != nil {
@@ -92,6 +98,8 @@ type forker struct {
 	to   uuid.UUID
 	// bare is a compaction that the fork ends with, so the messages kept after its summary are left out.
 	bare place
+	// dropped maps each entry that is not valid JSON to its parent.
+	dropped map[string]string
 }
 
 // pick says which nodes to copy: all of them, or those that led to a message.
@@ -141,15 +149,20 @@ func (f *forker) renamed(id string) string {
 	return `"` + uuid.NewHash(sha256.New(), f.to, []byte(id), 4).String() + `"`
 }
 
-func (f *forker) rewrite(e *entry, text string, p place) ([]byte, error) {
+// parentOf steps over damaged lines, so that the CLI can follow the fork to its start.
+func (f *forker) parentOf(e *entry, p place) (string, error) {
 	parent := e.parent
 	if p != nowhere && f.nodes[p].is(isMended) {
 		mended, _, err := f.entryAt(f.nodes[p].written)
 		if err != nil {
-			return nil, err
+			return "", err
 		}
 		parent = mended.uuid
 	}
+	return cmp.Or(f.dropped[parent], parent), nil
+}
+
+func (f *forker) rewrite(e *entry, text, parent string, bare bool) []byte {
 	out := []byte{'{'}
 	gjson.Parse(text).ForEach(func(key, value gjson.Result) bool {
 		raw := value.Raw
@@ -167,7 +180,7 @@ func (f *forker) rewrite(e *entry, text string, p place) ([]byte, error) {
 				raw = f.renamed(value.Str)
 			}
 		case "compactMetadata", "attachment":
-			if raw = f.renameWithin(raw); p != nowhere && p == f.bare {
+			if raw = f.renameWithin(raw); bare {
 				raw = `{"trigger":` + cmp.Or(value.Get("trigger").Raw, `"manual"`) + `,"preTokens":` + cmp.Or(value.Get("preTokens").Raw, "0") + `}`
 			}
 		}
@@ -181,7 +194,7 @@ func (f *forker) rewrite(e *entry, text string, p place) ([]byte, error) {
 		out = fmt.Appendf(out, `"forkedFrom":{"sessionId":%q,"messageUuid":%q},`, f.from, e.uuid)
 	}
 	out[len(out)-1] = '}'
-	return out, nil
+	return out
 }
 
 // renameWithin renames each JSON string that is, as a whole, the id of a node.

@@ -213,10 +213,11 @@ func (t *tree) cutAfter(last place) {
 	t.nodes = t.nodes[:last+1]
 	t.compactions = slices.DeleteFunc(t.compactions, func(c compaction) bool { return c.boundary > last })
 	for i := range t.nodes {
-		if t.nodes[i].written > last {
-			t.nodes[i].written = nowhere
+		for _, link := range []*place{&t.nodes[i].written, &t.nodes[i].earlier, &t.nodes[i].toolCaller} {
+			if *link > last {
+				*link = nowhere
+			}
 		}
-		t.nodes[i].earlier, t.nodes[i].toolCaller = min(t.nodes[i].earlier, last), min(t.nodes[i].toolCaller, last)
 	}
 	t.relink()
 }

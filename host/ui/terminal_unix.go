@@ -49,6 +49,7 @@ func setLineMode(terminal *os.File, on bool) (restore func(), err error) {
 	}
 	mode := *before
 	mode.Iflag |= unix.ICRNL
+	mode.Oflag |= unix.OPOST
 	mode.Lflag |= unix.ISIG | unix.ICANON | unix.ECHO
 	if !on {
 		mode.Lflag &^= unix.ICANON | unix.ECHO

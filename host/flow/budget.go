@@ -3,7 +3,6 @@ package flow
 import (
 	"context"
 	"fmt"
-	"math"
 )
 
 // spending is an amount used or, where not zero, a limit.
@@ -34,15 +33,10 @@ func Spend(ctx context.Context, usd float64, outputTokens int64) {
 	}
 }
 
-// RemainingUSD returns what is left of the tightest dollar budget that ctx is under, if there is one.
-func RemainingUSD(ctx context.Context) (usd float64, limited bool) {
-	usd = math.Inf(1)
-	eachBudget(ctx, func(n *node) {
-		if n.limit.usd > 0 {
-			usd, limited = min(usd, max(0, n.limit.usd-n.spent.usd)), true
-		}
-	})
-	return usd, limited
+// HasDollarBudget reports whether ctx is under one.
+func HasDollarBudget(ctx context.Context) (limited bool) {
+	eachBudget(ctx, func(n *node) { limited = limited || n.limit.usd > 0 })
+	return limited
 }
 
 // CheckBudget returns an error with the code "budget" if one that ctx is under is used up.

@@ -86,11 +86,11 @@ func (c *Call) Context() context.Context {
 	}
 }
 
+// Kind returns the kind of a recorded call.
+func (c *Call) Kind() string { return c.node.kind }
+
 // Replayed reports whether Do gives a recorded outcome.
 func (c *Call) Replayed() bool { return c.replay }
-
-// Resumed reports whether an earlier attempt began the call and did not finish it.
-func (c *Call) Resumed() bool { return c.resumed }
 
 // ID names this doing of the call among all runs. It stays the same when a
 // resume takes the call up midway or replays it, and differs when it is done
@@ -165,7 +165,11 @@ func (c *Call) replayInto(result any) error {
 func (c *Call) admit() error {
 	n, run := c.node, c.node.run
 	if c.late {
-		<-run.ctx.Done()
+		select {
+		case <-run.ctx.Done():
+		case <-c.ctx.Done():
+			return context.Cause(c.ctx)
+		}
 	}
 	if !c.resumed || n.since == run.attempt {
 		if err := run.vet(c.ctx, n); err != nil {

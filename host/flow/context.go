@@ -43,6 +43,18 @@ func Scope(ctx context.Context) string {
 	return ""
 }
 
+// Name returns a name for the next thing of a kind that the script makes in this
+// scope, which is the same on every attempt. It is "" where nothing is recorded.
+func Name(ctx context.Context, kind string) string {
+	if !Recording(ctx) {
+		return ""
+	}
+	scope := nodeOf(ctx)
+	scope.run.mu.Lock()
+	defer scope.run.mu.Unlock()
+	return scope.pathTo(scope.numbered(":" + kind))
+}
+
 // RunOf returns the run that ctx is in, or nil.
 func RunOf(ctx context.Context) *Run {
 	if n := nodeOf(ctx); n != nil {

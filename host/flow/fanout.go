@@ -3,28 +3,14 @@ package flow
 import (
 	"cmp"
 	"context"
-	"os"
-	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-
-	"github.com/pbnjay/memory"
 
 	"agoja/host/event"
 )
 
 const maxNameLength = 80
-
-// MaxAgents is how many CLIs fit in half of the machine's memory, at about 200 MB each.
-func MaxAgents() int {
-	const perAgent = 200 << 20
-	return max(2, int(usableMemory(memory.TotalMemory())/2/perAgent))
-}
-
-// DefaultConcurrency is how many items of a fan-out run at once unless the script says.
-func DefaultConcurrency() int { return min(MaxAgents(), max(4, 2*runtime.NumCPU()), 16) }
 
 // FanoutOptions describe a fan-out.
 type FanoutOptions struct {
@@ -35,6 +21,8 @@ type FanoutOptions struct {
 	// Code is the text of the function. It tells apart fan-outs over the same items that race to start.
 	Code         string
 	MaxBudgetUSD float64
+	// OwnConcurrency says that the script chose how many items run at once.
+	OwnConcurrency bool
 	// Events receives its progress.
 	Events event.Sink
 }
@@ -86,6 +74,7 @@ func (f *Fanout) join(scope *node, label string) {
 		}
 	}
 	f.node.key, f.node.items, f.node.limit.usd = key, f.keys, f.options.MaxBudgetUSD
+	f.node.ownConcurrency = f.options.OwnConcurrency
 	scope.start(f.node)
 }
 
@@ -115,15 +104,6 @@ func (n *node) matchFanout(key string, items []string) *node {
 		}
 	}
 	return cmp.Or(sameItems, someItems)
-}
-
-// usableMemory lowers the machine's total to a container's limit.
-func usableMemory(total uint64) uint64 {
-	text, _ := os.ReadFile("/sys/fs/cgroup/memory.max") // absent outside a Linux container
-	if limit, err := strconv.ParseUint(strings.TrimSpace(string(text)), 10, 64); err == nil {
-		return min(total, limit)
-	}
-	return total
 }
 
 func setOf(keys []string) map[string]bool {

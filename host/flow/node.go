@@ -51,6 +51,8 @@ type node struct {
 	path   string
 	spent  spending
 	limit  spending
+	// ownConcurrency marks a fan-out whose turns need no slot.
+	ownConcurrency bool
 
 	// What earlier attempts left.
 	children     []*node

@@ -50,7 +50,7 @@ func (c *Call) Notes() []Note {
 
 // OnRestore has restore called, from Do and before it returns or starts work,
 // with the notes of each call that is replayed or resumed. Any goroutine.
-func (r *Run) OnRestore(restore func(kind string, notes []Note)) {
+func (r *Run) OnRestore(restore func(*Call, []Note)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.restorers = append(r.restorers, restore)
@@ -66,6 +66,6 @@ func (c *Call) restoreNotes() {
 	restorers := run.restorers
 	run.mu.Unlock()
 	for _, restore := range restorers {
-		restore(c.node.kind, notes)
+		restore(c, notes)
 	}
 }

@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"agoja/host/event"
 	"agoja/host/suggest"
 )
@@ -65,6 +67,8 @@ type Run struct {
 	waitingOn int
 	secrets   atomic.Pointer[[][]byte]
 
+	slots func() *semaphore.Weighted
+
 	approval, stopping sync.Once
 	declined           error
 
@@ -74,7 +78,7 @@ type Run struct {
 	turns      int
 	draining   bool
 	idle       chan struct{}
-	restorers  []func(kind string, notes []Note)
+	restorers  []func(*Call, []Note)
 }
 
 // Open starts a run, or takes one up again. Close must follow.
@@ -83,6 +87,7 @@ func (s Store) Open(ctx context.Context, config Config) (*Run, error) {
 	if r.id == "" {
 		r.id = time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
 	}
+	r.slots = sync.OnceValue(func() *semaphore.Weighted { return semaphore.NewWeighted(int64(MaxAgents())) })
 	past := newTree(r)
 	r.root = past.nodes[0]
 	r.root.limit = spending{config.Settings.MaxBudgetUSD, config.Settings.MaxOutputTokens}

@@ -1,0 +1,236 @@
+package agent
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tidwall/gjson"
+
+	"agoja/host/event"
+	"agoja/host/flow"
+	"agoja/host/proc"
+)
+
+// The notes that a turn leaves.
+const (
+	// markNote says where the conversation stands; see mark.
+	markNote = "conversation"
+	// toolNote names a tool of the script's that the turn called.
+	toolNote = "tool"
+)
+
+// A Journal records the turns of a run, replays them, and holds them to their budgets.
+type Journal struct {
+	events event.Sink
+
+	mu     sync.Mutex
+	trails map[*Session]*trail
+	// replayedTo holds, by conversation, the last message that was replayed, until a live turn goes on from it.
+	replayedTo map[string]string
+	skipped    map[string]bool
+}
+
+// NewJournal returns the journal for run, which may be nil. Its Record is a Recorder, and its Spend a StraySpending.
+func NewJournal(run *flow.Run, events event.Sink) *Journal {
+	j := &Journal{events: events, trails: map[*Session]*trail{}, replayedTo: map[string]string{}, skipped: map[string]bool{}}
+	if run != nil {
+		run.OnRestore(j.restore)
+	}
+	return j
+}
+
+// recordedTurn is a turn's outcome in the journal.
+type recordedTurn struct {
+	Result   Result            `json:"result"`
+	Messages []json.RawMessage `json:"messages"`
+	Error    *Error            `json:"error,omitzero"`
+}
+
+// Record is a Recorder.
+func (j *Journal) Record(ctx context.Context, request *Request, live RunFunc) RunFunc {
+	trail, idle := j.enqueue(request.Session)
+	var call *flow.Call
+	begin := func() { call = flow.Begin(ctx, flow.Turn, turnKey(request, j.position(trail).Call)) }
+	// Whether a queued turn's record holds is known only when the turns ahead of it are over.
+	if idle {
+		begin()
+	}
+	return func(_ context.Context, request *Request) (Result, error) {
+		defer j.dequeue(trail)
+		if !idle {
+			begin()
+		}
+		turn, err := flow.Do(call, func() (recordedTurn, error) { return j.take(call, trail, *request, live) })
+		if !call.Replayed() {
+			return turn.Result, err
+		}
+		if marks := marksIn(call.Notes()); len(marks) > 0 && marks[len(marks)-1].Over {
+			j.skipTo(trail, marks[len(marks)-1])
+		}
+		for _, message := range turn.Messages {
+			request.Emit(Message{Type: gjson.GetBytes(message, "type").Str, JSON: message})
+		}
+		if turn.Result.Replayed = true; turn.Error != nil {
+			err = turn.Error
+		}
+		return turn.Result, err
+	}
+}
+
+// Spend counts what an agent spent outside any turn.
+func (j *Journal) Spend(ctx context.Context, result Result) {
+	flow.Spend(ctx, result.cost(), result.Usage.OutputTokens)
+}
+
+func (r Result) cost() float64 {
+	if r.CostUSD == nil {
+		return 0
+	}
+	return *r.CostUSD
+}
+
+// take runs a turn live, and gathers what a replay of it needs.
+func (j *Journal) take(call *flow.Call, trail *trail, request Request, live RunFunc) (turn recordedTurn, err error) {
+	ctx := call.Context()
+	if call.ID() == "" {
+		turn.Result, err = metered(ctx, &request, live)
+		return turn, err
+	}
+	release, err := call.AwaitSlot()
+	if err != nil {
+		return turn, err
+	}
+	defer release()
+
+	var mu sync.Mutex
+	here, emit := mark{Session: trail.name, Call: call.ID()}, request.Emit
+	request.Started = func(id string) {
+		mu.Lock()
+		defer mu.Unlock()
+		here.ID = id
+		flow.AddNote(ctx, markNote, here)
+	}
+	request.Emit = func(m Message) {
+		mu.Lock()
+		if m.Type != "stream_event" {
+			turn.Messages = append(turn.Messages, m.JSON)
+		}
+		if m.Type == "assistant" && !here.Answered && gjson.GetBytes(m.JSON, "message.model").Str != "<synthetic>" {
+			here.Answered = true
+			flow.AddNote(ctx, markNote, here)
+		}
+		mu.Unlock()
+		for _, name := range scriptToolsIn(m, request.Options) {
+			flow.AddNote(ctx, toolNote, name)
+		}
+		emit(m)
+	}
+	result, err := j.goOn(call, trail, request, live)
+
+	mu.Lock()
+	defer mu.Unlock()
+	turn.Result = result
+	if failure, ok := err.(*Error); ok { //nolint:errorlint // a wrapped one would lose its words
+		turn.Error = failure
+	}
+	if result.SessionID != "" && (err == nil || result.LastMessageID != "") {
+		here.ID, here.At, here.Over = result.SessionID, result.LastMessageID, true
+		flow.AddNote(ctx, markNote, here)
+		j.advance(trail, here)
+	}
+	return turn, err
+}
+
+// metered takes a turn under the budgets of ctx.
+func metered(ctx context.Context, request *Request, live RunFunc) (Result, error) {
+	check := func() error {
+		if err := flow.CheckBudget(ctx); err != nil {
+			return Errorf(CodeBudget, "%s", err)
+		}
+		return nil
+	}
+	var mu sync.Mutex
+	var counted float64
+	count := func(total float64, tokens int64) {
+		mu.Lock()
+		defer mu.Unlock()
+		flow.Spend(ctx, max(0, total-counted), tokens)
+		counted = max(counted, total)
+	}
+	if flow.HasDollarBudget(ctx) {
+		if backend := request.Session.backend; backend.Check(request.Options.With("maxBudgetUsd", 1)) != nil {
+			return Result{}, Errorf(CodeUnsupported,
+				"%s reports no cost, so a dollar budget cannot hold it; drop the budget, or use --max-output-tokens", backend.CLI().Title)
+		}
+		request.Meter = func(cost float64) error {
+			count(cost, 0)
+			return check()
+		}
+	}
+	if err := check(); err != nil {
+		return Result{}, err
+	}
+	result, err := live(ctx, request)
+	count(result.cost(), result.Usage.OutputTokens)
+	return result, err
+}
+
+// scriptToolsIn returns the script's own tools that a message calls.
+func scriptToolsIn(m Message, o Options) (names []string) {
+	if m.Type != "assistant" || o.Tools == nil && o.SDK == nil {
+		return nil
+	}
+	for _, name := range gjson.GetBytes(m.JSON, `message.content.#(type=="tool_use")#.name`).Array() {
+		server, tool, _ := strings.Cut(strings.TrimPrefix(name.Str, "mcp__"), "__")
+		if tool != "" && (server == ToolServer || o.SDK != nil && o.SDK.Servers != nil && o.SDK.Servers()[server] != nil) {
+			names = append(names, tool)
+		}
+	}
+	return names
+}
+
+// turnKey returns what identifies a turn: all that shapes its answer, and nothing secret.
+func turnKey(request *Request, follows string) map[string]any {
+	o := request.Options
+	key := map[string]any{"prompt": request.Prompt.Content}
+	for _, name := range o.Names() {
+		switch value := o.Get(name); name {
+		case "timeoutMs", "idleTimeoutMs", "backgroundWaitMs", "retry", "rateLimit", "maxTurns", "maxBudgetUsd",
+			"title", "includePartialMessages", "command", "pathToClaudeCodeExecutable", "extraPath":
+			// Raising a limit, to get past a failure, must not cost the turns that finished.
+		case "mcpServers":
+			key[name] = slices.Sorted(maps.Keys(value.Map())) // their settings hold tokens, which get renewed
+		case "settings", "extraArgs", "codex":
+			key[name] = fingerprint(value.Raw)
+		default:
+			key[name] = json.RawMessage(value.Raw)
+		}
+	}
+	key["backend"], key["cwd"] = request.Session.Backend(), proc.Resolve(o.BaseDir, o.Get("cwd").Str)
+	if o.Schema != nil {
+		key["schema"] = o.Schema.JSON
+	}
+	if o.Tools != nil {
+		var names []string
+		for _, tool := range o.Tools() {
+			names = append(names, tool.Name)
+		}
+		key["customTools"] = names
+	}
+	if o.SDK != nil && len(o.SDK.Initialize) > 0 {
+		text, _ := json.Marshal(o.SDK.Initialize)
+		key["initialize"] = fingerprint(string(text))
+	}
+	if follows != "" {
+		key["followsTurn"] = follows
+	}
+	return key
+}
+
+func fingerprint(text string) string { return fmt.Sprintf("hash %.8x", sha256.Sum256([]byte(text))) }

@@ -1,0 +1,206 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/tidwall/gjson"
+
+	"agoja/host/event"
+	"agoja/host/flow"
+)
+
+// This file carries a conversation over a resume: replayed turns move a session
+// along its stored transcript, so that its first live turn has their context.
+
+// A mark is where a turn has brought its conversation.
+type mark struct {
+	// Session names the script's session, and Call the turn.
+	Session string `json:"session,omitzero"`
+	Call    string `json:"call"`
+	// ID is the conversation's, and At its last message once the turn is Over.
+	ID       string `json:"id"`
+	At       string `json:"at,omitzero"`
+	Answered bool   `json:"answered,omitzero"`
+	Over     bool   `json:"over,omitzero"`
+}
+
+// A trail is what the journal knows of a session. The journal's mutex guards it.
+type trail struct {
+	session *Session
+	name    string
+	queued  int
+	last    mark
+}
+
+// Follow names a session as the script makes it, so that the turns of a replayed
+// step, which the script never asks for again, still count as its history.
+func (j *Journal) Follow(ctx context.Context, s *Session) {
+	name := flow.Name(ctx, "session")
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.trailOf(s).name = name
+}
+
+func (j *Journal) trailOf(s *Session) *trail {
+	if j.trails[s] == nil {
+		j.trails[s] = &trail{session: s}
+		context.AfterFunc(s.life, func() {
+			j.mu.Lock()
+			defer j.mu.Unlock()
+			delete(j.trails, s)
+		})
+	}
+	return j.trails[s]
+}
+
+func (j *Journal) enqueue(s *Session) (t *trail, idle bool) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	t = j.trailOf(s)
+	t.queued++
+	return t, t.queued == 1
+}
+
+func (j *Journal) dequeue(t *trail) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	t.queued--
+}
+
+func (j *Journal) position(t *trail) mark {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return t.last
+}
+
+func (j *Journal) advance(t *trail, to mark) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	t.last = to
+}
+
+// marksIn returns the marks among notes, oldest first.
+func marksIn(notes []flow.Note) (marks []mark) {
+	for _, note := range notes {
+		var m mark
+		if note.Name == markNote && json.Unmarshal(note.Value, &m) == nil {
+			marks = append(marks, m)
+		}
+	}
+	return marks
+}
+
+// skipTo moves a session past a replayed turn.
+func (j *Journal) skipTo(t *trail, m mark) {
+	t.session.ResumeAt(m.ID, m.At)
+	j.advance(t, m)
+}
+
+func (j *Journal) restore(call *flow.Call, notes []flow.Note) {
+	for _, note := range notes {
+		if note.Name == toolNote {
+			j.warnOfTool(gjson.ParseBytes(note.Value).Str)
+		}
+	}
+	for _, m := range marksIn(notes) {
+		if !m.Over || !call.Replayed() {
+			continue
+		}
+		var owner *trail
+		j.mu.Lock()
+		j.replayedTo[m.ID] = m.At
+		if call.Kind() == flow.Step && m.Session != "" {
+			for _, t := range j.trails {
+				if t.name == m.Session {
+					owner = t
+				}
+			}
+		}
+		j.mu.Unlock()
+		if owner != nil {
+			j.skipTo(owner, m)
+		}
+	}
+}
+
+func (j *Journal) warnOfTool(name string) {
+	j.mu.Lock()
+	known := j.skipped[name]
+	j.skipped[name] = true
+	j.mu.Unlock()
+	if !known {
+		j.events.Emit(event.Event{Kind: event.Warning, Text: "the resume skips recorded calls to the script's tool " + name +
+			": what it put in `state` is restored, but what it kept in variables is not"})
+	}
+}
+
+// goOn takes a live turn from where the record of its conversation ends.
+func (j *Journal) goOn(call *flow.Call, t *trail, request Request, live RunFunc) (Result, error) {
+	ctx, s, before := call.Context(), t.session, j.position(t)
+	j.dropStaleTail(s)
+	marks := marksIn(call.Notes())
+	if len(marks) == 0 || !request.Options.Persists() {
+		return metered(ctx, &request, live)
+	}
+	cut, answered := marks[len(marks)-1], false
+	for _, m := range marks {
+		answered = answered || m.Answered
+	}
+	// An unanswered prompt may not have reached the transcript, whose end is then no place to go on from.
+	if answered || before.ID == "" {
+		s.ResumeAt(cut.ID, "")
+	}
+	continuing := request
+	if answered || !request.Options.Get("expand").Bool() {
+		continuing.Prompt = request.Prompt.afterCut()
+	}
+	result, err := metered(ctx, &continuing, live)
+	if !HasCode(err, CodeCLI) || before.ID != "" || result.NumTurns > 0 {
+		return result, err
+	}
+	// The CLI died before it had stored anything.
+	s.startOver()
+	return metered(ctx, &request, live)
+}
+
+// dropStaleTail makes a script's own `resume` of a replayed conversation leave out the turns that an earlier attempt added later.
+func (j *Journal) dropStaleTail(s *Session) {
+	o := s.Options()
+	id := o.Get("resume").Str
+	j.mu.Lock()
+	at := j.replayedTo[id]
+	if !o.Get("forkSession").Bool() {
+		delete(j.replayedTo, id)
+		delete(j.replayedTo, j.trailOf(s).last.ID)
+	}
+	j.mu.Unlock()
+	if at != "" && !o.Has("resumeSessionAt") {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.options = s.options.With("resumeSessionAt", at)
+	}
+}
+
+// startOver makes the session's next turn its first.
+func (s *Session) startOver() {
+	s.ResumeAt("", "")
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.hasHistory = false
+}
+
+// afterCut tells the agent that it was cut off, and repeats the prompt in case the transcript lacks it.
+func (p Prompt) afterCut() Prompt {
+	const lead = ContinuePrompt + " This was the request:\n\n"
+	content := gjson.ParseBytes(p.Content)
+	if content.Type == gjson.String {
+		return TextPrompt(lead + content.Str)
+	}
+	blocks := []any{map[string]string{"type": "text", "text": lead}}
+	for _, block := range content.Array() {
+		blocks = append(blocks, json.RawMessage(block.Raw))
+	}
+	text, _ := json.Marshal(blocks) // all of it is JSON already
+	return Prompt{Content: text}
+}

@@ -1,0 +1,47 @@
+package flow
+
+import (
+	"context"
+	"os"
+	"runtime"
+	"strconv"
+	"strings"
+
+	"github.com/pbnjay/memory"
+)
+
+// MaxAgents is how many CLIs fit in half of the machine's memory, at about 200 MB each.
+func MaxAgents() int {
+	const perAgent = 200 << 20
+	return max(2, int(usableMemory(memory.TotalMemory())/2/perAgent))
+}
+
+// DefaultConcurrency is how many items of a fan-out run at once unless the script says.
+func DefaultConcurrency() int { return min(MaxAgents(), max(4, 2*runtime.NumCPU()), 16) }
+
+// usableMemory lowers the machine's total to a container's limit.
+func usableMemory(total uint64) uint64 {
+	text, _ := os.ReadFile("/sys/fs/cgroup/memory.max") // absent outside a Linux container
+	if limit, err := strconv.ParseUint(strings.TrimSpace(string(text)), 10, 64); err == nil {
+		return min(total, limit)
+	}
+	return total
+}
+
+// AwaitSlot waits until the run has fewer than MaxAgents turns going, which bounds
+// a plain Promise.all and nested fan-outs. An unrecorded turn needs no slot, since
+// one that holds a slot may be waiting for it. Nor does one under a concurrency that the script chose.
+func (c *Call) AwaitSlot() (release func(), err error) {
+	exempt := c.node == nil
+	for n := c.node; n != nil; n = n.parent {
+		exempt = exempt || n.ownConcurrency
+	}
+	if exempt {
+		return func() {}, nil
+	}
+	slots := c.node.run.slots()
+	if slots.Acquire(c.ctx, 1) != nil {
+		return nil, context.Cause(c.ctx)
+	}
+	return func() { slots.Release(1) }, nil
+}

@@ -26,6 +26,11 @@ type label struct {
 	SessionID string  `json:"sessionId"`
 }
 
+func (l label) line() []byte {
+	text, _ := json.Marshal(l, jsontext.AllowInvalidUTF8(true))
+	return append(text, '\n')
+}
+
 func checkLabel(kind, text string) error {
 	if len(text) > MaxLabelBytes {
 		return fmt.Errorf("the %s is %d bytes long; keep it under %d", kind, len(text), MaxLabelBytes)
@@ -45,7 +50,7 @@ func (s *Store) Rename(_ context.Context, id, title string) error {
 	if err != nil {
 		return err
 	}
-	if err := appendEntry(f.path, label{Type: "custom-title", Title: &title, SessionID: id}); err != nil {
+	if err := appendLines(f.path, label{Type: "custom-title", Title: &title, SessionID: id}.line()); err != nil {
 		return err
 	}
 	// The CLI falls back on this file once the entry has scrolled out of the transcript's tail.
@@ -61,7 +66,7 @@ func (s *Store) Tag(id, tag string) error {
 	if err != nil {
 		return err
 	}
-	return appendEntry(f.path, label{Type: "tag", Tag: new(strings.TrimSpace(tag)), SessionID: id})
+	return appendLines(f.path, label{Type: "tag", Tag: new(strings.TrimSpace(tag)), SessionID: id}.line())
 }
 
 // Archive sets or clears the mark that the CLI's pickers hide a conversation by.
@@ -75,12 +80,8 @@ func (s *Store) Archive(_ context.Context, id string, archived bool) error {
 
 func timestamp() string { return time.Now().UTC().Format("2006-01-02T15:04:05.000Z") }
 
-// appendEntry adds a line in one write, which the system keeps apart from the CLI's own appends.
-func appendEntry(path string, entry any) error {
-	text, err := json.Marshal(entry, jsontext.AllowInvalidUTF8(true))
-	if err != nil {
-		return err
-	}
+// appendLines makes one write, which the system keeps apart from the CLI's own appends.
+func appendLines(path string, text []byte) error {
 	transcript, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND, 0)
 	if err != nil {
 		return err
@@ -88,7 +89,7 @@ func appendEntry(path string, entry any) error {
 	if !endsWithNewline(transcript) {
 		text = append([]byte{'\n'}, text...)
 	}
-	_, err = transcript.Write(append(text, '\n'))
+	_, err = transcript.Write(text)
 	return errors.Join(err, transcript.Close())
 }
 

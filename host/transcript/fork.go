@@ -13,8 +13,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
 )
@@ -80,8 +78,7 @@ func WriteFork(ctx context.Context, w io.Writer, source io.ReaderAt, original In
 	if err != nil {
 		return err
 	}
-	text, _ := json.Marshal(label{Type: "custom-title", Title: &title, SessionID: forkID}, jsontext.AllowInvalidUTF8(true))
-	_, err = w.Write(append(text, '\n'))
+	_, err = w.Write(label{Type: "custom-title", Title: &title, SessionID: forkID}.line())
 	return err
 }
 

@@ -1,8 +1,8 @@
 package ui
 
 import (
+	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"agoja/host/event"
@@ -12,11 +12,15 @@ import (
 // what has finished, so its size follows the concurrency and not the length of the run.
 type board struct {
 	started time.Time
-	turns   []*runningTurn
-	fanOuts []*fanOut
+	turns   map[int]*runningTurn
+	fanOuts map[string]*fanOut // by scope
 	// limits holds the budget of each scope that has one; the run's is under "".
 	limits map[string]float64
 	tally
+}
+
+func newBoard() board {
+	return board{turns: map[int]*runningTurn{}, fanOuts: map[string]*fanOut{}, limits: map[string]float64{}}
 }
 
 // A tally counts finished turns.
@@ -53,19 +57,22 @@ type fanOut struct {
 	tally
 }
 
-func (t *tally) add(end event.Event) {
-	t.finished++
-	if end.Failed {
+// add counts the end of a turn, or spending between turns.
+func (t *tally) add(e event.Event) {
+	if e.Kind == event.TurnEnd {
+		t.finished++
+	}
+	if e.Failed {
 		t.failed++
 	}
-	if end.Replayed {
+	if e.Replayed {
 		t.replayed++
 	}
-	if end.CostUSD != nil {
+	if e.CostUSD != nil {
 		t.priced = true
-		t.spent += *end.CostUSD
-		if end.Replayed {
-			t.saved += *end.CostUSD
+		t.spent += *e.CostUSD
+		if e.Replayed {
+			t.saved += *e.CostUSD
 		}
 	}
 }
@@ -80,15 +87,15 @@ func (t *tally) cost() string {
 
 // turn returns e's turn, or a stand-in if e belongs to none that is running.
 func (b *board) turn(e event.Event) *runningTurn {
-	if i := slices.IndexFunc(b.turns, func(t *runningTurn) bool { return t.number == e.Turn }); i >= 0 {
-		return b.turns[i]
+	if t := b.turns[e.Turn]; t != nil {
+		return t
 	}
 	return &runningTurn{number: e.Turn, scope: e.Scope, started: e.Time, introduced: true}
 }
 
 func (b *board) startTurn(e event.Event) {
 	b.start(e.Time)
-	b.turns = append(b.turns, &runningTurn{number: e.Turn, scope: e.Scope, prompt: Line(e.Text, maxCell), started: e.Time})
+	b.turns[e.Turn] = &runningTurn{number: e.Turn, scope: e.Scope, prompt: Line(e.Text, maxCell), started: e.Time}
 }
 
 func (b *board) start(now time.Time) {
@@ -98,28 +105,29 @@ func (b *board) start(now time.Time) {
 }
 
 func (b *board) endTurn(e event.Event) {
+	delete(b.turns, e.Turn)
+	b.charge(e)
+}
+
+func (b *board) charge(e event.Event) {
 	b.start(e.Time)
-	b.turns = slices.DeleteFunc(b.turns, func(t *runningTurn) bool { return t.number == e.Turn })
 	b.add(e)
-	for _, f := range b.fanOuts {
-		if within(e.Scope, f.scope) {
-			f.add(e)
-		}
+	for _, f := range b.around(e.Scope) {
+		f.add(e)
 	}
 }
 
 // progress returns the fan-out that e is about, which leaves the board when it is complete.
 func (b *board) progress(e event.Event) *fanOut {
 	b.start(e.Time)
-	i := slices.IndexFunc(b.fanOuts, func(f *fanOut) bool { return f.scope == e.Scope })
-	if i < 0 {
-		i = len(b.fanOuts)
-		b.fanOuts = append(b.fanOuts, &fanOut{scope: e.Scope, label: Line(e.Text, maxCell), started: e.Time, lastReported: e.Time})
+	f := b.fanOuts[e.Scope]
+	if f == nil {
+		f = &fanOut{scope: e.Scope, label: Line(e.Text, maxCell), started: e.Time, lastReported: e.Time}
+		b.fanOuts[e.Scope] = f
 	}
-	f := b.fanOuts[i]
 	f.done, f.failures, f.total = e.Done, e.Failures, e.Total
 	if f.complete() {
-		b.fanOuts = slices.Delete(b.fanOuts, i, i+1)
+		delete(b.fanOuts, e.Scope)
 	}
 	return f
 }
@@ -127,9 +135,6 @@ func (b *board) progress(e event.Event) *fanOut {
 func (f *fanOut) complete() bool { return f.done >= f.total }
 
 func (b *board) setLimit(e event.Event) {
-	if b.limits == nil {
-		b.limits = map[string]float64{}
-	}
 	if e.CostUSD != nil {
 		b.limits[e.Scope] = *e.CostUSD
 	}
@@ -143,18 +148,18 @@ func (b *board) against(t *tally, scope string) string {
 	return t.cost()
 }
 
-// enclosing returns the outermost running fan-out that scope lies in, or nil.
-func (b *board) enclosing(scope string) *fanOut {
-	if i := slices.IndexFunc(b.fanOuts, func(f *fanOut) bool { return within(scope, f.scope) }); i >= 0 {
-		return b.fanOuts[i]
+// around returns the running fan-outs that scope lies in, outermost first.
+func (b *board) around(scope string) (fanOuts []*fanOut) {
+	for i := range len(scope) {
+		if scope[i] == '/' && b.fanOuts[scope[:i]] != nil {
+			fanOuts = append(fanOuts, b.fanOuts[scope[:i]])
+		}
 	}
-	return nil
+	return fanOuts
 }
 
-func within(scope, outer string) bool {
-	rest, found := strings.CutPrefix(scope, outer)
-	return found && strings.HasPrefix(rest, "/")
-}
+// enclosing returns the outermost of them, or nil.
+func (b *board) enclosing(scope string) *fanOut { return cmp.Or(b.around(scope)...) }
 
 // call returns the turn's open call with that id, or nil.
 func (t *runningTurn) call(id string) *toolCall {

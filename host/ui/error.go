@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -44,7 +43,7 @@ func (s *Screen) Error(err error) {
 		lines = append(lines, s.excerpt(thrown.Frames[0])...)
 	}
 	for _, frame := range thrown.Frames {
-		frame.File = nearby(frame.File)
+		frame.File = relativeTo(workingDir(), frame.File)
 		lines = append(lines, s.paint.in(dim, "    at "+Clean(frame.String())))
 	}
 	if after = strings.TrimSpace(after); after != "" {
@@ -83,16 +82,4 @@ func sourceLine(path string, number int) (string, bool) {
 		}
 	}
 	return "", false
-}
-
-// nearby shortens a path that lies under the working directory.
-func nearby(path string) string {
-	if !filepath.IsAbs(path) {
-		return path
-	}
-	dir, _ := os.Getwd()
-	if relative, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(relative) {
-		return relative
-	}
-	return path
 }

@@ -31,6 +31,11 @@ func (s *Screen) narrate(e event.Event) {
 		s.toolResult(e)
 	case event.TurnEnd:
 		s.turnEnd(e)
+	case event.Spending:
+		s.board.charge(e)
+		if e.CostUSD != nil && !e.Replayed {
+			s.line(s.paint.in(dim, "• work between turns · "+Dollars(*e.CostUSD)))
+		}
 	case event.Retry:
 		s.retry(e)
 	case event.Progress:
@@ -137,19 +142,14 @@ func (s *Screen) decision(e event.Event) {
 		text += ": " + reason(e.Text)
 	}
 	if e.Source != "" {
-		text += s.paint.in(dim, " ("+Line(nearby(e.Source), maxCell)+")")
+		text += s.paint.in(dim, " ("+Line(relativeTo(workingDir(), e.Source), maxCell)+")")
 	}
 	s.under(t, text)
 	s.lastCall = e.ToolUseID
 }
 
 // reason indents the later lines of text, so that none can pass for a line of ours.
-func reason(text string) string {
-	if text = strings.TrimSpace(text); len(text) > maxReason {
-		text = strings.ToValidUTF8(text[:maxReason], "") + "…"
-	}
-	return strings.ReplaceAll(Clean(text), "\n", "\n      ")
-}
+func reason(text string) string { return strings.ReplaceAll(clip(text, maxReason), "\n", "\n      ") }
 
 func (s *Screen) toolResult(e event.Event) {
 	t := s.board.turn(e)

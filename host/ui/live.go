@@ -2,6 +2,8 @@ package ui
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 )
@@ -75,32 +77,27 @@ func (s *Screen) frame(now time.Time, width, height int) []string {
 	if height < 2 || len(b.turns)+len(b.fanOuts) == 0 {
 		return nil
 	}
-	groups := map[*fanOut][]*runningTurn{}
-	for _, t := range b.turns {
-		f := b.enclosing(t.scope)
-		groups[f] = append(groups[f], t)
+	// Those outside any fan-out are under nil.
+	turns, fanOuts := map[*fanOut][]*runningTurn{}, map[*fanOut][]*fanOut{}
+	for _, number := range slices.Sorted(maps.Keys(b.turns)) {
+		outer := b.enclosing(b.turns[number].scope)
+		turns[outer] = append(turns[outer], b.turns[number])
 	}
-	var outer, inner []*fanOut
-	for _, f := range b.fanOuts {
-		if b.enclosing(f.scope) == nil {
-			outer = append(outer, f)
-		} else {
-			inner = append(inner, f)
-		}
+	for _, scope := range slices.Sorted(maps.Keys(b.fanOuts)) {
+		outer := b.enclosing(scope)
+		fanOuts[outer] = append(fanOuts[outer], b.fanOuts[scope])
 	}
 	// Each group gets an equal share, so that a wide fan-out cannot push another's bar out of sight.
-	share := (height - 1) / max(len(outer)+min(len(groups[nil]), 1), 1)
+	share := (height - 1) / max(len(fanOuts[nil])+min(len(turns[nil]), 1), 1)
 	var rows []string
-	for _, f := range outer {
+	for _, f := range fanOuts[nil] {
 		group := []string{s.fanOutRow(f, f.name(), now, width)}
-		for _, nested := range inner {
-			if within(nested.scope, f.scope) {
-				group = append(group, "  "+s.fanOutRow(nested, lastColumns(Line(nested.scope[len(f.scope)+1:], maxCell), maxLabel), now, width/2))
-			}
+		for _, inner := range fanOuts[f] {
+			group = append(group, "  "+s.fanOutRow(inner, f.shorten(inner.scope, width), now, width/2))
 		}
-		rows = append(rows, s.atMost(append(group, s.turnRows(groups[f], f, now, width)...), share)...)
+		rows = append(rows, s.atMost(append(group, s.turnRows(turns[f], f, now, width)...), share)...)
 	}
-	rows = s.atMost(append(rows, s.atMost(s.turnRows(groups[nil], nil, now, width), share)...), height-1)
+	rows = s.atMost(append(rows, s.atMost(s.turnRows(turns[nil], nil, now, width), share)...), height-1)
 	if _, limited := b.limits[""]; limited || b.finished > 0 {
 		rows = append(rows, s.totals(now))
 	}
@@ -131,12 +128,19 @@ func (s *Screen) fanOutRow(f *fanOut, name string, now time.Time, width int) str
 	return s.paint.in(bold, name) + " " + bar + " " + s.fanOutFigures(f, now)
 }
 
+// shorten labels a scope that lies in f, for a window of that width.
+func (f *fanOut) shorten(scope string, width int) string {
+	return lastColumns(Line(scope[len(f.scope)+1:], maxCell), min(maxLabel, width/3))
+}
+
 // turnRows aligns the turns of the fan-out f, or of none.
 func (s *Screen) turnRows(turns []*runningTurn, f *fanOut, now time.Time, width int) []string {
+	rows := make([]string, len(turns))
+	turns = turns[:min(len(turns), maxViewRows)] // the rest are only counted
 	margin, labels, labelWidth := "", make([]string, len(turns)), 0
 	for i, t := range turns {
 		if f != nil {
-			margin, labels[i] = "  ", lastColumns(Line(t.scope[len(f.scope)+1:], maxCell), min(maxLabel, width/3))
+			margin, labels[i] = "  ", f.shorten(t.scope, width)
 		} else if t.scope != "" || len(s.board.turns) > 1 {
 			labels[i] = t.label()
 		}
@@ -144,7 +148,6 @@ func (s *Screen) turnRows(turns []*runningTurn, f *fanOut, now time.Time, width 
 	}
 	glyphs := []rune(spinner)
 	glyph := s.paint.in(cyan, string(glyphs[now.UnixMilli()/frameInterval.Milliseconds()%int64(len(glyphs))]))
-	rows := make([]string, len(turns))
 	for i, t := range turns {
 		elapsed := clock(now.Sub(t.started))
 		if labelWidth > 0 {

@@ -61,7 +61,7 @@ func New(config Config) *Screen {
 	if config.Stderr == nil {
 		config.Stderr = io.Discard
 	}
-	s := &Screen{config: config, display: displayOf(config.Stderr)}
+	s := &Screen{config: config, display: displayOf(config.Stderr), board: newBoard()}
 	s.paint = s.display.paint
 	s.live = s.display.addressable && !config.JSON && os.Getenv("CI") == ""
 	s.life, s.end = context.WithCancel(context.Background())

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -47,12 +49,16 @@ func spellOut(text string, hidden func(rune) bool) string {
 
 // Line is the start of text as one clean line of at most width columns.
 func Line(text string, width int) string {
-	text = strings.TrimSpace(text)
 	// A prompt can be megabytes long, and only its start is wanted.
-	if enough := 16 * max(width, 1); len(text) > enough {
-		text = strings.ToValidUTF8(text[:enough], "") + "…"
+	return fit(strings.Join(strings.Fields(clip(text, 16*max(width, 1))), " "), width)
+}
+
+// clip cleans the first size bytes of text.
+func clip(text string, size int) string {
+	if text = strings.TrimSpace(text); len(text) > size {
+		text = strings.ToValidUTF8(text[:size], "") + "…"
 	}
-	return fit(Clean(strings.Join(strings.Fields(text), " ")), width)
+	return Clean(text)
 }
 
 // JSON writes value as one line that is safe for a terminal.
@@ -94,6 +100,19 @@ func clock(d time.Duration) string {
 		return fmt.Sprintf("%dm%02ds", seconds/60, seconds%60)
 	}
 	return fmt.Sprintf("%dh%02dm", seconds/3600, seconds%3600/60)
+}
+
+// relativeTo shortens a path that lies under dir.
+func relativeTo(dir, path string) string {
+	if relative, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(relative) {
+		return relative
+	}
+	return path
+}
+
+func workingDir() string {
+	dir, _ := os.Getwd() // without it, paths are shown whole
+	return dir
 }
 
 func count(n int, noun string) string {

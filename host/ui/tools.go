@@ -7,11 +7,14 @@ import (
 )
 
 // ToolSubject says in one clean line what a tool call is about: its command, file, pattern or address.
-func ToolSubject(input []byte) string {
+func ToolSubject(input []byte) string { return subjectIn(workingDir(), input) }
+
+// subjectIn is ToolSubject with paths relative to dir.
+func subjectIn(dir string, input []byte) string {
 	for _, field := range [...]string{"command", "pattern", "file_path", "notebook_path", "url", "query", "description", "skill", "path"} {
 		if value := gjson.GetBytes(input, field); value.Type == gjson.String {
 			if strings.HasSuffix(field, "path") {
-				return Line(nearby(value.Str), maxCell)
+				return Line(relativeTo(dir, value.Str), maxCell)
 			}
 			return Line(value.Str, maxCell)
 		}

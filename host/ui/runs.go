@@ -1,0 +1,188 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"agoja/host/flow"
+)
+
+const timeLayout = "2006-01-02 15:04"
+
+// Runs lists runs as a table, with the folder of each if they come from several.
+func Runs(w io.Writer, runs []flow.Summary, withFolders bool) {
+	header := []string{"RUN", "STATUS", "TURNS", "COST", "SAVED", "SCRIPT"}
+	if withFolders {
+		header = append(header, "FOLDER")
+	}
+	rows := make([][]string, len(runs))
+	for i, run := range runs {
+		rows[i] = []string{run.ID, statusOf(run), strconv.Itoa(run.Turns), costOf(run.Totals), savingOf(run.Totals), invocation(run.Settings), run.Dir}[:len(header)]
+	}
+	Table(w, header, rows)
+}
+
+// Run shows one run: how it stands, each attempt, and the cost of each step and item.
+func Run(w io.Writer, run *flow.History) {
+	paint := displayOf(w).paint
+	fmt.Fprintln(w, paint.in(bold, Line(invocation(run.Settings), maxCell)))
+	for _, fact := range append([]fact{{"Status", statusOf(run.Summary)}, {"Cost", spendingOf(run.Summary)}, {"Saved", savedWords(run.Totals)}}, factsOf(run)...) {
+		if fact.Value != "" {
+			fmt.Fprintln(w, paint.in(dim, pad(fact.Name, 9))+Line(fact.Value, maxReason))
+		}
+	}
+	if run.Error != "" {
+		fmt.Fprintln(w, paint.in(red, pad("Error", 9))+strings.ReplaceAll(clip(run.Error, maxReason), "\n", "\n"+pad("", 9)))
+	}
+	if len(run.Attempts) > 1 {
+		var rows [][]string
+		for i, a := range run.Attempts {
+			rows = append(rows, slices.Concat([]string{"#" + strconv.Itoa(i+1), string(a.Status)}, figuresOf(a.Totals, a.Started, a.Ended), []string{a.Started.Local().Format(timeLayout)}))
+		}
+		fmt.Fprintln(w)
+		Table(w, []string{"ATTEMPT", "STATUS", "TURNS", "TIME", "COST", "SAVED", "STARTED"}, rows)
+	}
+	var rows [][]string
+	for _, step := range stepsOf(run) {
+		rows = append(rows, slices.Concat([]string{step.Scope, string(step.Status)}, figuresOf(step.Totals, step.Started, step.Ended), []string{firstLine(step.Error)}))
+	}
+	if len(rows) > 0 {
+		header := []string{"STEP", "STATUS", "TURNS", "TIME", "COST", "SAVED"}
+		if slices.ContainsFunc(rows, func(row []string) bool { return row[len(header)] != "" }) {
+			header = append(header, "ERROR")
+		}
+		fmt.Fprintln(w)
+		Table(w, header, rows)
+	}
+	if run.Status != flow.Succeeded && run.Status != flow.Running {
+		fmt.Fprintf(w, "\nTo go on, in that folder: %s\n", Clean(run.ResumeCommand()))
+	}
+}
+
+type fact struct{ Name, Value string }
+
+func factsOf(run *flow.History) []fact {
+	hooks := make([]string, len(run.Hooks))
+	for i, path := range run.Hooks {
+		hooks[i] = relativeTo(run.Dir, path)
+	}
+	return []fact{
+		{"Run", run.ID},
+		{"Started", run.Started.Local().Format(timeLayout + " MST")},
+		{"Time", Duration(workingTime(run))},
+		{"Folder", run.Dir},
+		{"Backend", run.Backend},
+		{"Hooks", strings.Join(hooks, ", ")},
+	}
+}
+
+// workingTime leaves out the gaps between attempts.
+func workingTime(run *flow.History) (total time.Duration) {
+	for _, attempt := range run.Attempts {
+		total += attempt.Ended.Sub(attempt.Started)
+	}
+	return total
+}
+
+func invocation(settings flow.Settings) string {
+	return strings.Join(append([]string{relativeTo(settings.Dir, settings.Script)}, settings.Args...), " ")
+}
+
+func statusOf(run flow.Summary) string {
+	if run.Mock != "" {
+		return string(run.Status) + " (mock)"
+	}
+	return string(run.Status)
+}
+
+// costOf does not call tokens free just because their backend put no price on them.
+func costOf(totals flow.Totals) string {
+	if totals.CostUSD == 0 && totals.OutputTokens > 0 {
+		return "-"
+	}
+	return Dollars(totals.CostUSD)
+}
+
+func savingOf(totals flow.Totals) string {
+	if totals.SavedUSD == 0 {
+		return ""
+	}
+	return Dollars(totals.SavedUSD)
+}
+
+func spendingOf(run flow.Summary) string {
+	cost := strings.TrimPrefix(costOf(run.Totals), "-")
+	if run.MaxBudgetUSD > 0 {
+		cost += " of " + Dollars(run.MaxBudgetUSD)
+	}
+	return dotted(cost, count(run.Turns, "turn"), count(int(run.OutputTokens), "output token"))
+}
+
+func savedWords(totals flow.Totals) string {
+	if totals.ReplayedCalls == 0 {
+		return ""
+	}
+	return dotted(savingOf(totals), count(totals.ReplayedTurns, "turn")+" replayed")
+}
+
+func figuresOf(totals flow.Totals, started, ended time.Time) []string {
+	var took string
+	if !ended.IsZero() {
+		took = Duration(ended.Sub(started))
+	}
+	return []string{strconv.Itoa(totals.Turns), took, costOf(totals), savingOf(totals)}
+}
+
+// stepsOf returns the run's scopes. The journal keeps an outcome only for named
+// steps, so each other scope gets that of the last calls in it.
+func stepsOf(run *flow.History) []flow.Entry {
+	last := map[string]flow.Entry{}
+	for _, call := range run.Calls {
+		if !call.Retired {
+			last[call.Scope] = call
+		}
+	}
+	steps := slices.DeleteFunc(slices.Clone(run.Scopes), func(scope flow.Entry) bool { return scope.Retired && scope.Totals == flow.Totals{} })
+	// Each scope comes before those in it, so going backwards meets them first.
+	inner := map[int]flow.Status{}
+	for i := range slices.Backward(steps) {
+		step := &steps[i]
+		if step.Status == "" {
+			call := last[step.Scope]
+			step.Status, step.Error = worse(call.Status, inner[step.Depth+1]), call.Error
+		}
+		delete(inner, step.Depth+1)
+		if step.Retired {
+			step.Status, step.Error = "replaced", ""
+		} else {
+			inner[step.Depth] = worse(inner[step.Depth], step.Status)
+		}
+	}
+	return steps
+}
+
+func worse(a, b flow.Status) flow.Status {
+	order := []flow.Status{"", flow.Succeeded, flow.Interrupted, flow.Failed, flow.Running}
+	return slices.MaxFunc([]flow.Status{a, b}, func(a, b flow.Status) int { return cmp.Compare(slices.Index(order, a), slices.Index(order, b)) })
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	return line
+}
+
+// commandOf spells out a recorded command, and nothing else of its request, such as its environment.
+func commandOf(call flow.Entry) string {
+	words := []string{gjson.GetBytes(call.Request, "command").String()}
+	for _, arg := range gjson.GetBytes(call.Request, "args").Array() {
+		words = append(words, arg.String())
+	}
+	return strings.Join(words, " ")
+}

@@ -65,7 +65,7 @@ type graph struct {
 
 // run calls a bundle's function, which passes the entry's exports to done.
 func (g *graph) run(program *Program, done func(goja.Value)) goja.Value {
-	link := g.vm.NewObject()
+	link := g.object("cache", g.cache)
 	g.method(link, "done", func(call goja.FunctionCall) goja.Value { done(call.Argument(0)); return nil })
 	g.method(link, "export", func(call goja.FunctionCall) goja.Value {
 		return g.host.Export(call.Argument(0).String(), call.Argument(1).String())
@@ -80,6 +80,9 @@ func (g *graph) run(program *Program, done func(goja.Value)) goja.Value {
 	g.method(link, "loaded", func(call goja.FunctionCall) goja.Value {
 		return g.namespaces[call.Argument(0).String()].Get(call.Argument(1).String())
 	})
+	if program.packages != nil {
+		g.run(program.packages, func(getter goja.Value) { loop.Check(link.Set("package", getter)) })
+	}
 	g.getter(link, "meta", func() goja.Value { return g.meta(g.callerFile()) })
 	g.getter(link, "module", func() goja.Value { return g.module(g.callerFile()) })
 	body, _ := goja.AssertFunction(loop.Must(g.vm.RunProgram(program.compiled)))

@@ -4,6 +4,7 @@ package modules
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/file"
@@ -22,6 +23,8 @@ const programName = loop.InternalSource + "#%/bundle"
 type Program struct {
 	*bundle.Bundle
 	compiled *goja.Program
+	// packages is set when a Recompiler has left them out of the bundle.
+	packages *Program
 }
 
 // Compile bundles and compiles entry, which is agoja:NAME or a path from dir.
@@ -49,6 +52,9 @@ func FromBundle(built *bundle.Bundle) (*Program, error) {
 	}
 	// esbuild accepts a few things that goja does not, such as a malformed regular expression.
 	refuse := func(message string, code *file.File, offset int) error {
+		if _, reason, ok := strings.Cut(message, "error parsing regexp: "); ok { // goja says the rest twice
+			message = "Invalid regular expression: " + strings.TrimSuffix(reason, "))")
+		}
 		code.SetSourceMap(sources)
 		at := code.Position(offset)
 		return scriptError(&bundle.Error{Message: "SyntaxError: " + message, File: at.Filename, Line: at.Line, Column: at.Column, Basis: built.Basis})
@@ -66,7 +72,7 @@ func FromBundle(built *bundle.Bundle) (*Program, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return &Program{built, compiled}, nil
+	return &Program{Bundle: built, compiled: compiled}, nil
 }
 
 func scriptError(fault *bundle.Error) *loop.Error {

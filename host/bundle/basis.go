@@ -32,6 +32,16 @@ func (b Basis) Paths() []string {
 	return slices.Compact(paths)
 }
 
+// Join returns the basis of two builds together.
+func (b Basis) Join(other Basis) Basis {
+	joined := newSurvey().basis()
+	for _, part := range []Basis{b, other} {
+		maps.Copy(joined.Contents, part.Contents)
+		maps.Copy(joined.Places, part.Places)
+	}
+	return joined
+}
+
 // Changes yields the paths that are no longer as the build found them.
 func (b Basis) Changes() iter.Seq[string] {
 	return func(yield func(string) bool) {

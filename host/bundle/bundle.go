@@ -32,6 +32,8 @@ type Options struct {
 	// Loaded is not nil when the bundle joins a running script. It gives the export
 	// names of each ES module file that has already run there and must not run again.
 	Loaded map[string][]string
+	// Packages, if not nil, are left out of the bundle, which then needs them in order to run.
+	Packages *Packages
 }
 
 // A Bundle needs none of its files in order to run. It is immutable.
@@ -46,6 +48,8 @@ type Bundle struct {
 	Basis     Basis  `json:"basis"`
 	Code      string `json:"-"`
 	SourceMap string `json:"-"`
+
+	metafile string
 }
 
 // EntryPath makes the name of a script absolute.
@@ -66,6 +70,8 @@ func EntryPath(entry, dir string) string {
 type builder struct {
 	Options
 	entry, file string
+	// start is the code that imports the entry.
+	start string
 	// shared holds the files that announce their exports, for bundles that join later.
 	shared map[string]bool
 	survey *survey
@@ -76,10 +82,22 @@ type builder struct {
 
 // Build bundles entry, which is agoja:NAME or a path from dir. A fault in the script is an *Error.
 func Build(entry, dir string, options Options) (*Bundle, error) {
-	b := &builder{Options: options, entry: entry, survey: newSurvey(), inputs: map[string]bool{}}
+	b := newBuilder(entry, options)
 	if err := b.findEntry(dir); err != nil {
 		return nil, &Error{Message: err.Error(), Basis: b.survey.basis()}
 	}
+	b.start = "import * as exported from " + quote(b.file) + "; __agoja.done(exported)"
+	if b.Require {
+		b.start = "__agoja.done(require(" + quote(b.file) + "))"
+	}
+	return b.bundle()
+}
+
+func newBuilder(entry string, options Options) *builder {
+	return &builder{Options: options, entry: entry, survey: newSurvey(), inputs: map[string]bool{}}
+}
+
+func (b *builder) bundle() (*Bundle, error) {
 	result := b.build()
 	if len(result.Errors) == 0 && (b.Loaded != nil || loadsComputedPaths(result)) {
 		if b.shared = b.ownModules(result.Metafile); len(b.shared) > 0 {
@@ -95,7 +113,7 @@ func Build(entry, dir string, options Options) (*Bundle, error) {
 	}
 	return &Bundle{
 		Entry: b.entry, File: b.file, Inputs: slices.Sorted(maps.Keys(b.inputs)), Basis: b.survey.basis(),
-		Code: code, SourceMap: finishSourceMap(output(result, ".map"), b.root()),
+		Code: code, SourceMap: finishSourceMap(output(result, ".map"), b.root()), metafile: result.Metafile,
 	}, nil
 }
 
@@ -129,14 +147,15 @@ func (b *builder) root() string {
 }
 
 func (b *builder) build() api.BuildResult {
-	start := "import * as exported from %s; __agoja.done(exported)"
-	if b.Require {
-		start = "__agoja.done(require(%s))"
-	}
-	options := baseOptions(b.root())
-	options.Stdin = &api.StdinOptions{Contents: fmt.Sprintf(start, quote(b.file)), ResolveDir: b.root()}
+	options := b.esbuildOptions()
+	options.Stdin = &api.StdinOptions{Contents: b.start, ResolveDir: b.root()}
 	options.Outfile = filepath.Join(b.root(), "agoja-bundle.js")
 	options.Sourcemap, options.SourcesContent = api.SourceMapExternal, api.SourcesContentExclude
+	return api.Build(options)
+}
+
+func (b *builder) esbuildOptions() api.BuildOptions {
+	options := baseOptions(b.root())
 	options.Metafile, options.KeepNames, options.LegalComments = true, true, api.LegalCommentsNone
 	// The first line is left free for the head of the function.
 	options.Banner = map[string]string{"js": " "}
@@ -155,7 +174,7 @@ func (b *builder) build() api.BuildResult {
 		build.OnResolve(api.OnResolveOptions{Filter: "^"}, b.resolve)
 		build.OnLoad(api.OnLoadOptions{Filter: "^"}, b.load)
 	}}}
-	return api.Build(options)
+	return options
 }
 
 func baseOptions(root string) api.BuildOptions {

@@ -30,6 +30,8 @@ func (b *builder) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 			return refuseFile(err), nil
 		}
 		text, loader = string(data), loaderFor(args.Path)
+	case b.Packages != nil && b.Packages.has(args.Path):
+		text = b.Packages.standIn(args.Path)
 	case loaded:
 		text = linkedModule("loaded", args.Path, names)
 	default:
@@ -98,19 +100,28 @@ var importStatement = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?m)^[ \t]*import(\s*["'{*]|\s+[\w$]+\s*(,\s*[{*]|from\s*["']))`)
 })
 
+// findStatement locates the first match and its groups, unless that seems to be inside a template literal.
+func findStatement(pattern *regexp.Regexp, text string) []int {
+	match := pattern.FindStringSubmatchIndex(text)
+	if match == nil || strings.Count(text[:match[0]], "`")%2 == 1 {
+		return nil
+	}
+	return match
+}
+
 func isCommonJS(path, text string) bool {
 	return strings.HasSuffix(path, ".cjs") || strings.Contains(text, "module.exports") || strings.Contains(text, "\nexports.")
 }
 
 // adapt prepares a source file for esbuild. Every line keeps its number.
 func (b *builder) adapt(path, text string, loader api.Loader) string {
-	text = defuseGlobs(text, loader)
+	text = shakeZod(defuseGlobs(text, loader))
 	if path == b.file && loader == api.LoaderJS {
 		text = wrapClaudeWorkflow(text)
 	}
 	// Under "type": "commonjs" esbuild wraps a file that only imports as CommonJS,
 	// which is invalid code if one of its imports has top-level await.
-	if !InPackage(path) && !isCommonJS(path, text) && importStatement().MatchString(text) {
+	if !InPackage(path) && !isCommonJS(path, text) && findStatement(importStatement(), text) != nil {
 		text += "\nexport {}"
 	}
 	if b.shared[path] {
@@ -123,6 +134,23 @@ func (b *builder) adapt(path, text string, loader api.Loader) string {
 	return text
 }
 
+var zodImport = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^import ?(\{ ?z ?\}) ?from ["']zod(/v4|/mini)?["']`)
+})
+
+// shakeZod respells zod's usual import so that esbuild can drop what is unused,
+// which is four fifths of it.
+func shakeZod(text string) string {
+	if !strings.Contains(text, `"zod`) && !strings.Contains(text, `'zod`) {
+		return text
+	}
+	match := findStatement(zodImport(), text)
+	if match == nil {
+		return text
+	}
+	return text[:match[2]] + "* as z " + text[match[3]:]
+}
+
 // Each starts with a literal, so that large packages are searched quickly.
 var possibleGlobs = sync.OnceValue(func() []*regexp.Regexp {
 	const argument = "\\s*\\(\\s*(/[*/]|`\\.[^`]*\\$\\{|[\"'`]\\.[^\"'`\n]*[\"'`]\\s*\\+)"
@@ -130,12 +158,15 @@ var possibleGlobs = sync.OnceValue(func() []*regexp.Regexp {
 })
 
 // defuseGlobs keeps esbuild from bundling every file that import("./" + name) could match.
-// It has no switch for that, but reports each such place when it has no folder to search.
+// It has no switch for that, but reports each such place when its folder is missing.
 func defuseGlobs(text string, loader api.Loader) string {
 	if !slices.ContainsFunc(possibleGlobs(), func(pattern *regexp.Regexp) bool { return pattern.MatchString(text) }) {
 		return text
 	}
-	trial := api.Build(api.BuildOptions{Stdin: &api.StdinOptions{Contents: text, Loader: loader}, Bundle: true, Format: api.FormatESModule})
+	nowhere := strings.Repeat("/agoja-nowhere", 64) // deep, because a pattern may begin with ../
+	trial := api.Build(api.BuildOptions{
+		Stdin: &api.StdinOptions{Contents: text, Loader: loader, ResolveDir: nowhere}, Bundle: true, Format: api.FormatESModule,
+	})
 	lines := strings.SplitAfter(text, "\n")
 	for _, fault := range slices.Backward(trial.Errors) {
 		at := fault.Location
@@ -144,5 +175,8 @@ func defuseGlobs(text string, loader api.Loader) string {
 			lines[at.Line-1] = lines[at.Line-1][:at.Column] + "String()+" + lines[at.Line-1][at.Column:]
 		}
 	}
-	return strings.Join(lines, "")
+	if defused := strings.Join(lines, ""); defused != text {
+		return defuseGlobs(defused, loader) // a pattern is reported only where it first occurs
+	}
+	return text
 }

@@ -59,6 +59,13 @@ func (f *Failure) Unwrap() error { return f.Err }
 // Decide runs the chain's handlers for e, one after another, and merges their answers.
 // It skips the handlers that ctx says are waiting for this very conversation.
 func Decide(ctx context.Context, chain Chain, e Event) Decision {
+	if d, ok := decideRestated(ctx, chain, e); ok {
+		return d
+	}
+	return walk(ctx, chain, e)
+}
+
+func walk(ctx context.Context, chain Chain, e Event) Decision {
 	var d Decision
 	subject := ""
 	if field := specs()[e.Name].subject; field != "" {

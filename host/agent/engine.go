@@ -29,8 +29,9 @@ type Config struct {
 	StraySpending func(context.Context, Result)
 	// Trust skips the question about folders whose settings run commands.
 	Trust bool
-	// CLIEnv, if set, has the last word on a CLI's environment. It points CLIs at a scripted model.
-	CLIEnv func(env []string) []string
+	// CLIEnv, if set, has the last word on a CLI's environment. It points CLIs
+	// at a scripted model. own is the part of env that the script's options set.
+	CLIEnv func(env, own []string) []string
 	// TurnsPerMinute, if not 0, limits how fast turns start once Burst of them have.
 	TurnsPerMinute float64
 	Burst          int
@@ -205,6 +206,11 @@ func (e *Engine) Close(cause error) {
 	e.mu.Unlock()
 	for _, s := range e.Sessions() {
 		s.Close(cause)
+	}
+	for _, backend := range e.config.Backends {
+		if early, ok := backend.(interface{ DropSpares() }); ok {
+			early.DropSpares()
+		}
 	}
 	_ = e.Settle(context.Background(), "")
 	for _, backend := range e.config.Backends {

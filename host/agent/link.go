@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -27,6 +28,8 @@ type Link struct {
 	Procs        *proc.Family
 	// Trusted says that the user has vouched for the folders of this run.
 	Trusted bool
+	// OneTurn says that the conversation is a query's.
+	OneTurn bool
 
 	cli     CLI
 	session *Session
@@ -36,13 +39,14 @@ func (s *Session) newLink(ctx context.Context, o Options) (*Link, error) {
 	config := s.engine.config
 	l := &Link{
 		Options: o, Dir: proc.Resolve(o.BaseDir, o.Get("cwd").Str), UserEnv: o.environment(),
-		Procs: config.Procs, Trusted: config.Trust, cli: s.backend.CLI(), session: s,
+		Procs: config.Procs, Trusted: config.Trust, OneTurn: s.oneTurn, cli: s.backend.CLI(), session: s,
 	}
 	if info, err := os.Stat(l.Dir); err != nil || !info.IsDir() {
 		return nil, Errorf(CodeCLI, "the agent's folder %s does not exist; create it or correct cwd", l.Dir)
 	}
 	if l.Env = l.UserEnv; config.CLIEnv != nil {
-		l.Env = config.CLIEnv(l.Env)
+		own := slices.DeleteFunc(slices.Clone(l.Env), func(entry string) bool { return slices.Contains(o.BaseEnv, entry) })
+		l.Env = config.CLIEnv(l.Env, own)
 	}
 	if active := hook.ExportActive(ctx); active != "" {
 		l.Env = proc.Setenv(l.Env, hook.ActiveVariable, active)
@@ -77,7 +81,7 @@ func (l *Link) Chain() hook.Chain { return hook.Join(l.Options.Hooks, l.Options.
 // CLI: it has the values of the current turn's, and is cancelled if request ends
 // before done is called. What the script does under it is not journaled.
 func (l *Link) Context(request context.Context) (ctx context.Context, done func()) {
-	ctx, cancel := context.WithCancelCause(flow.Unrecorded(context.WithoutCancel(l.session.latestTurn().ctx)))
+	ctx, cancel := context.WithCancelCause(flow.Unrecorded(context.WithoutCancel(l.session.latestTurn().liveContext())))
 	stop := context.AfterFunc(request, func() { cancel(context.Cause(request)) })
 	return ctx, func() { stop() }
 }
@@ -121,6 +125,6 @@ func (l *Link) StraySpending(result Result) {
 	turn := l.session.latestTurn()
 	l.Emit(event.Event{Kind: event.Spending, SessionID: result.SessionID, CostUSD: result.CostUSD, OutputTokens: result.Usage.OutputTokens})
 	if spent := l.session.engine.config.StraySpending; spent != nil {
-		spent(turn.ctx, result)
+		spent(turn.liveContext(), result)
 	}
 }

@@ -31,6 +31,8 @@ type Options struct {
 	Tools  func() []Tool
 	Schema *Schema
 	Stderr func(text string)
+	// Notify receives Codex's raw notifications. Like Stderr, it must not block.
+	Notify func(notification json.RawMessage)
 	Mirror Mirror
 	// SDK is set for a program written for the official SDK.
 	SDK *SDKOptions
@@ -179,6 +181,9 @@ func (o Options) With(name string, value any) Options {
 // Overlay returns o with a turn's own options laid over it.
 func (o Options) Overlay(turn Options) Options {
 	for name, value := range turn.values {
+		if name == "codex" && o.Has(name) {
+			value = json.RawMessage(gjson.Get("["+o.Get(name).Raw+","+string(value)+"]", "@join").Raw)
+		}
 		o = o.With(name, value)
 	}
 	if turn.Schema != nil {

@@ -85,6 +85,7 @@ var OptionTable = sync.OnceValue(func() []Option {
 		{Name: "pathToClaudeCodeExecutable", Shape: text(), Doc: "The official SDK's name for a `command` of one word."},
 		{Name: "extraArgs", Shape: mapOf(anyText()), Doc: "More flags, without their dashes; `null` for one that takes no value. They show in process listings."},
 		{Name: "stderr", Shape: live("(text) => void"), Common: true, Doc: "Receives the CLI's standard error."},
+		{Name: "onNotification", Shape: live("({ method, params }) => void"), Doc: "Receives Codex's raw notifications."},
 		{Name: "codex", Shape: object(), PerTurn: true, Doc: "[Codex's own options](codex.md)."},
 	}
 })

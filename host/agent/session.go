@@ -19,6 +19,7 @@ type Session struct {
 	life      context.Context
 	end       context.CancelCauseFunc
 	closing   sync.Once
+	oneTurn   bool
 	// opening is held while a process is started or replaced.
 	opening sync.Mutex
 
@@ -31,6 +32,7 @@ type Session struct {
 	// hasHistory says that a new process must resume id, after resumeAt if that is set.
 	hasHistory bool
 	resumeAt   string
+	spentUSD   float64
 }
 
 func newSession(e *Engine, backend Backend, o Options) *Session {
@@ -80,6 +82,14 @@ func (s *Session) noteHistory() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.hasHistory, s.resumeAt = true, ""
+}
+
+func (s *Session) noteCost(result Result) {
+	if result.CostUSD != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.spentUSD += *result.CostUSD
+	}
 }
 
 // use calls fn with the live conversation, opening one with the turn's options if need be.
@@ -136,6 +146,12 @@ func (s *Session) launchOptions(turn Options) (Options, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	o := s.options.Overlay(turn)
+	if budget := o.Get("maxBudgetUsd").Num; budget > 0 && s.spentUSD > 0 { // a new process counts from nothing
+		if budget <= s.spentUSD {
+			return o, Errorf(CodeBudget, "the conversation has spent its maxBudgetUsd of $%v; raise it to go on", budget)
+		}
+		o = o.With("maxBudgetUsd", budget-s.spentUSD)
+	}
 	switch {
 	case !s.hasHistory:
 		return o, nil

@@ -25,7 +25,9 @@ type Turn struct {
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	number  int
-	halted  atomic.Pointer[string]
+	// recorded is the context that the Recorder ran the turn under.
+	recorded atomic.Pointer[context.Context]
+	halted   atomic.Pointer[string]
 	// progressed says that the model has answered at least once.
 	progressed atomic.Bool
 
@@ -44,6 +46,7 @@ func (e *Engine) Query(ctx context.Context, prompt Prompt, o Options) (*Turn, er
 	if err != nil {
 		return nil, err
 	}
+	s.oneTurn = true
 	var turn Options
 	if !o.Has("backgroundWaitMs") {
 		turn = turn.With("backgroundWaitMs", QueryBackgroundWait.Milliseconds())
@@ -122,6 +125,7 @@ func (t *Turn) take(request *Request, run RunFunc) {
 
 // runLive takes the turn on the backend, with its timeout, retries and schema.
 func (t *Turn) runLive(ctx context.Context, request *Request, own Options) (Result, error) {
+	t.recorded.Store(new(ctx))
 	started := time.Now()
 	if limit := request.Options.Duration("timeoutMs", 0); limit > 0 {
 		var cancel context.CancelFunc
@@ -135,6 +139,7 @@ func (t *Turn) runLive(ctx context.Context, request *Request, own Options) (Resu
 		err = t.session.use(ctx, own, func(conversation Conversation) (err error) {
 			attempt.Options = t.session.Options().Overlay(own)
 			result, err = conversation.Turn(ctx, attempt)
+			t.session.noteCost(result)
 			return err
 		})
 		return result, err
@@ -150,6 +155,13 @@ func (t *Turn) runLive(ctx context.Context, request *Request, own Options) (Resu
 		err = describe(ctx, err, result)
 	}
 	return result, err
+}
+
+func (t *Turn) liveContext() context.Context {
+	if ctx := t.recorded.Load(); ctx != nil {
+		return *ctx
+	}
+	return t.ctx
 }
 
 func (t *Turn) report(e event.Event) {

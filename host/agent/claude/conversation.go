@@ -1,0 +1,234 @@
+package claude
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"maps"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/tidwall/gjson"
+
+	"agoja/host/agent"
+)
+
+// defaultIdleTimeout is above the CLI's own ten-minute limit on a model call.
+const defaultIdleTimeout = 15 * time.Minute
+
+// A conversation is the agent.Conversation that one process serves.
+type conversation struct {
+	link    *agent.Link
+	launch  *launch
+	process *process
+	// info is the reply to initialize.
+	info gjson.Result
+	// restock readies a spare for the next conversation, and is called as this one goes.
+	restock func(moment)
+	// hooksProven says that the CLI has called a hook, and so is not in a mode that skips them.
+	hooksProven    atomic.Bool
+	transcriptPath atomic.Pointer[string]
+
+	mu sync.Mutex
+	id string
+	// turn is nil between turns.
+	turn       *turn
+	background background
+	// startFailure is an error result that came in place of the reply to initialize.
+	startFailure error
+	warnedOf     map[string]bool
+}
+
+func newConversation(link *agent.Link, l *launch) *conversation {
+	return &conversation{link: link, launch: l, warnedOf: map[string]bool{}}
+}
+
+// start launches a CLI for the conversation.
+func (c *conversation) start(ctx context.Context) (err error) {
+	o := c.launch.options
+	var args []string
+	switch {
+	case o.Has("sessionId"):
+		c.id = o.Get("sessionId").Str
+	case o.Get("forkSession").Bool() || !o.Has("resume") && !o.Get("continue").Bool():
+		c.id = uuid.NewString()
+		args = append(args, "--session-id="+c.id)
+	default:
+		c.id = o.Get("resume").Str
+	}
+	c.mu.Lock()
+	c.process, err = startProcess(c.link, c.launch.cmd, c, args...)
+	c.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	c.link.Debugf("started: %s", c.process.command)
+	request := maps.Clone(c.launch.initialize)
+	if len(c.launch.servers) > 0 {
+		request["sdkMcpServers"] = c.launch.servers
+	}
+	if c.info, err = c.call(ctx, "initialize", request); err == nil {
+		err = c.checkApplied()
+	}
+	if err != nil {
+		c.process.kill(err)
+		<-c.process.gone
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.startFailure != nil {
+			return c.startFailure
+		}
+	}
+	return err
+}
+
+// checkApplied fails if the CLI ignored part of the initialize request, as an older one does.
+func (c *conversation) checkApplied() error {
+	for field, proof := range map[string]string{"settings": "settings_applied", "mcpServers": "mcp_servers_applied"} {
+		if c.launch.initialize[field] != nil && !c.info.Get(proof).Bool() {
+			return c.process.errorf(agent.CodeUnsupported, "Claude Code %s did not apply the option %s; check its value, or run: claude update", c.info.Get("claude_code_version").Str, field)
+		}
+	}
+	return nil
+}
+
+func (c *conversation) idleTimeout() time.Duration {
+	return c.launch.options.Duration("idleTimeoutMs", defaultIdleTimeout)
+}
+
+func (c *conversation) silenceError() *agent.Error {
+	err := c.process.errorf(agent.CodeTimeout, "Claude Code has been silent for %v (idleTimeoutMs), so it was stopped", c.idleTimeout())
+	err.Retryable = true
+	return err
+}
+
+// call is process.call under the idle timeout.
+func (c *conversation) call(ctx context.Context, subtype string, fields object) (gjson.Result, error) {
+	c.process.touch()
+	defer c.watchSilence(func() bool { return false })()
+	return c.process.call(ctx, subtype, fields)
+}
+
+// watchSilence kills the CLI if it stays silent, until stop is called. While
+// excused says that silence is natural, the CLI need only answer when asked.
+func (c *conversation) watchSilence(excused func() bool) (stop func()) {
+	limit, p := c.idleTimeout(), c.process
+	if limit == 0 {
+		return func() {}
+	}
+	ctx, stop := context.WithCancel(p.life)
+	go func() {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(limit - p.silence()):
+			}
+			if p.silence() >= limit && (p.isServing() || excused()) {
+				ping, cancel := context.WithTimeout(ctx, limit)
+				_, _ = p.call(ping, "get_binary_version", nil)
+				cancel()
+			}
+			if ctx.Err() == nil && p.silence() >= limit {
+				p.kill(c.silenceError())
+			}
+		}
+	}()
+	return stop
+}
+
+// ID implements agent.Conversation.
+func (c *conversation) ID() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.id
+}
+
+// fits reports whether the process was launched as the turn needs.
+func (c *conversation) fits(o agent.Options) bool {
+	schemaOf := func(o agent.Options) []byte {
+		if o.Schema == nil {
+			return nil
+		}
+		return o.Schema.JSON
+	}
+	launched := c.launch.options
+	return c.process.life.Err() == nil && bytes.Equal(schemaOf(o), schemaOf(launched)) && o.Get("effort").Str == launched.Get("effort").Str
+}
+
+func (c *conversation) enforcesGuards() bool {
+	return c.info.Get("hooks_applied").Bool() && c.info.Get("hook_on_failure_supported").Bool()
+}
+
+// enforce makes sure that the CLI will call every handler that there is now.
+func (c *conversation) enforce(ctx context.Context) error {
+	chain := c.link.Chain()
+	if err := checkGuards(c.launch.options, chain); err != nil {
+		return err
+	}
+	if handlers := chain.Handlers(""); len(handlers) > 0 && !c.enforcesGuards() {
+		return agent.Errorf(agent.CodeUnsupported, "this version of Claude Code cannot enforce the handler at %s; run: claude update", handlers[0].Source)
+	}
+	wanted, registered := callbacks(chain), c.launch.initialize["hooks"].(object)
+	if maps.EqualFunc(wanted, registered, func(_, _ any) bool { return true }) {
+		return nil
+	}
+	c.launch.initialize["hooks"] = wanted
+	_, err := c.call(ctx, "initialize", object{"hooks": wanted})
+	return err
+}
+
+// Control implements agent.Conversation. "initialize" returns the reply to the real one.
+func (c *conversation) Control(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
+	if c.process.life.Err() != nil {
+		return nil, agent.ErrReopen
+	}
+	fields := object{}
+	for name, value := range gjson.ParseBytes(params).Map() {
+		fields[name] = raw(value)
+	}
+	switch method {
+	case "initialize":
+		return raw(c.info), nil
+	case "steer":
+		return nil, agent.Errorf(agent.CodeUnsupported, "Claude Code cannot steer a turn; interrupt it, or send the next one")
+	case "mcp_set_servers": // it replaces the in-process servers too
+		servers := object{}
+		for _, name := range inProcessServers(c.link) {
+			servers[name] = object{"type": "sdk", "name": name}
+		}
+		for name, server := range gjson.GetBytes(params, "servers").Map() {
+			if name != agent.ToolServer {
+				servers[name] = raw(server)
+			}
+		}
+		fields["servers"] = servers
+	}
+	reply, err := c.call(ctx, method, fields)
+	if err != nil || !reply.Exists() {
+		return nil, err
+	}
+	return raw(reply), nil
+}
+
+// Refresh implements agent.Conversation. Hooks need nothing, since the CLI asks about every event.
+func (c *conversation) Refresh() {
+	if len(c.link.Tools()) > 0 {
+		c.process.send(object{"type": "control_request", "request_id": "refresh", "request": object{
+			"subtype": "mcp_message", "server_name": agent.ToolServer, "message": object{"jsonrpc": "2.0", "method": "notifications/tools/list_changed"},
+		}})
+	}
+}
+
+// Close implements agent.Conversation.
+func (c *conversation) Close() {
+	c.restock(closing)
+	c.process.end()
+	if mirror := c.launch.options.Mirror; mirror != nil {
+		if err := mirror.Flush(context.Background()); err != nil {
+			c.link.Warnf("%v", err)
+		}
+	}
+}

@@ -1,0 +1,305 @@
+package claude
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"agoja/host/agent"
+	"agoja/host/hook"
+	"agoja/host/proc"
+)
+
+// simpleVariable, like --bare, stops hook callbacks while the CLI still reports them as applied.
+const simpleVariable = "CLAUDE_CODE_SIMPLE"
+
+type object = map[string]any
+
+// A launch is all that is fixed when a CLI starts. What may be secret or long
+// travels in the initialize request, never on the command line.
+type launch struct {
+	options    agent.Options
+	cmd        *exec.Cmd
+	initialize object
+	configDir  string
+	// servers are the in-process MCP servers, which a spare learns of only when it is claimed.
+	servers []string
+}
+
+func newLaunch(ctx context.Context, link *agent.Link) (*launch, error) {
+	cmd, err := link.Command("--output-format=stream-json", "--input-format=stream-json", "--verbose", "--await-initialize")
+	if err != nil {
+		return nil, err
+	}
+	l := &launch{options: link.Options, cmd: cmd, initialize: object{"hooks": callbacks(link.Chain())}}
+	if err := l.prepareStorage(ctx, link); err != nil {
+		return nil, err
+	}
+	l.addPermissions(link)
+	l.addTableOptions()
+	l.addPrompting()
+	l.addFeatures()
+	if err := l.addSettings(); err != nil {
+		return nil, err
+	}
+	if err := l.addServers(link); err != nil {
+		return nil, err
+	}
+	l.setenv("CLAUDE_CODE_SDK_READS_SESSION_STATE", "1")
+	l.setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-go")
+	cmd.Env = proc.Unsetenv(cmd.Env, simpleVariable)
+	if sdk := l.options.SDK; sdk != nil {
+		l.setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-ts")
+		for name, value := range sdk.Initialize {
+			l.initialize[name] = value
+		}
+	}
+	return l, nil
+}
+
+// flag always joins the value to the name, or a value that begins with a dash would be read as a flag.
+func (l *launch) flag(name string, value ...string) {
+	l.cmd.Args = append(l.cmd.Args, strings.Join(append([]string{name}, value...), "="))
+}
+
+func (l *launch) setenv(name, value string) { l.cmd.Env = proc.Setenv(l.cmd.Env, name, value) }
+
+func (l *launch) prepareStorage(ctx context.Context, link *agent.Link) (err error) {
+	if l.configDir, err = l.writableConfigDir(ctx, link); err != nil {
+		return err
+	}
+	if !l.options.Persists() {
+		l.flag("--no-session-persistence")
+	}
+	if mirror := l.options.Mirror; mirror != nil {
+		l.flag("--session-mirror")
+		l.options, err = mirror.Restore(ctx, l.configDir, link.Dir, l.options)
+	}
+	return err
+}
+
+func (l *launch) addPermissions(link *agent.Link) {
+	o := l.options
+	if !o.Has("permissionMode") {
+		o = o.With("permissionMode", "default")
+	}
+	if !o.Has("permissionPromptToolName") && (o.SDK == nil || len(link.Chain().Handlers(hook.PermissionRequest)) > 0) {
+		l.flag("--permission-prompt-tool", "stdio")
+	}
+	allowed := o.Strings("allowedTools")
+	for _, tool := range link.Tools() {
+		allowed = append(allowed, tool.HookName())
+	}
+	if skills := o.Get("skills"); skills.IsArray() {
+		l.initialize["skills"] = raw(skills)
+		for _, skill := range o.Strings("skills") {
+			allowed = append(allowed, "Skill("+skill+")")
+		}
+	} else if skills.Exists() {
+		allowed = append(allowed, "Skill")
+	}
+	if len(allowed) > 0 {
+		o = o.With("allowedTools", allowed)
+	}
+	l.options = o
+}
+
+func (l *launch) addTableOptions() {
+	for _, option := range agent.OptionTable() {
+		switch value := l.options.Get(option.Name); {
+		case !value.Exists():
+		case option.Init != "":
+			l.initialize[option.Init] = raw(value)
+		case option.Variable != "":
+			l.setenv(option.Variable, value.String())
+		case option.Flag == "" || value.Type == gjson.False:
+		case value.Type == gjson.True:
+			l.flag(option.Flag)
+		case value.IsArray():
+			if list := l.options.Strings(option.Name); len(list) > 0 || option.Name == "settingSources" {
+				l.flag(option.Flag, strings.Join(list, ","))
+			}
+		default:
+			l.flag(option.Flag, value.String())
+		}
+	}
+}
+
+func (l *launch) addPrompting() {
+	o := l.options
+	if prompt := o.Get("systemPrompt"); prompt.IsObject() {
+		if more := hook.JoinLines(prompt.Get("append").Str, o.Get("appendSystemPrompt").Str); more != "" {
+			l.initialize["appendSystemPrompt"] = more
+		}
+		if prompt.Get("excludeDynamicSections").Bool() {
+			l.initialize["excludeDynamicSections"] = true
+		}
+	} else if prompt.Exists() {
+		l.initialize["systemPrompt"] = append([]string{}, o.Strings("systemPrompt")...)
+	}
+	resumes := o.Has("resume") || o.Get("continue").Bool()
+	if resumes && o.SDK == nil && (o.Has("systemPrompt") || o.Has("appendSystemPrompt")) {
+		l.initialize["systemPromptSnapshot"] = false // or the conversation's first system prompt would stay
+	}
+	if o.Schema != nil {
+		l.initialize["jsonSchema"] = o.Schema.JSON
+	}
+	switch thinking := o.Get("thinking"); {
+	case thinking.Get("type").Str == "disabled":
+		l.flag("--thinking", "disabled")
+		return
+	case thinking.Get("budgetTokens").Exists():
+		l.flag("--max-thinking-tokens", thinking.Get("budgetTokens").String())
+	case thinking.Exists():
+		l.flag("--thinking", "adaptive")
+	}
+	if display := o.Get("thinking").Get("display").Str; display != "" {
+		l.flag("--thinking-display", display)
+	}
+}
+
+func (l *launch) addFeatures() {
+	o := l.options
+	if tools := o.Get("tools"); tools.IsArray() {
+		l.flag("--tools", strings.Join(o.Strings("tools"), ","))
+	}
+	for _, dir := range o.Strings("additionalDirectories") {
+		l.flag("--add-dir", proc.Resolve(o.BaseDir, dir))
+	}
+	for _, plugin := range o.Get("plugins").Array() {
+		name := "--plugin-dir"
+		if plugin.Get("skipMcpDiscovery").Bool() {
+			name += "-no-mcp"
+		}
+		l.flag(name, proc.Resolve(o.BaseDir, plugin.Get("path").Str))
+	}
+	o.Get("extraArgs").ForEach(func(name, value gjson.Result) bool {
+		if value.Type == gjson.Null {
+			l.flag("--" + name.Str)
+		} else {
+			l.flag("--"+name.Str, value.Str)
+		}
+		return true
+	})
+}
+
+func (l *launch) addSettings() error {
+	settings, err := inlineOrFile(l.options, "settings")
+	if err != nil {
+		return err
+	}
+	if sandbox := l.options.Get("sandbox"); sandbox.Exists() {
+		for name, value := range sandbox.Map() {
+			settings, _ = sjson.SetRawBytes(settings, "sandbox."+gjson.Escape(name), []byte(value.Raw))
+		}
+		if sandbox.Get("enabled").Bool() && !gjson.GetBytes(settings, "sandbox.failIfUnavailable").Exists() {
+			settings, _ = sjson.SetBytes(settings, "sandbox.failIfUnavailable", true)
+		}
+	}
+	if settings != nil {
+		l.flag("--initialize-fields", "settings")
+		l.initialize["settings"] = settings
+	}
+	return nil
+}
+
+func (l *launch) addServers(link *agent.Link) error {
+	servers, err := inlineOrFile(l.options, "mcpServers")
+	if err != nil {
+		return err
+	}
+	if path := l.options.Get("mcpServers").Str; path != "" {
+		listed := gjson.GetBytes(servers, "mcpServers")
+		if !listed.IsObject() || listed.Get(agent.ToolServer).Exists() {
+			return fmt.Errorf(`%s must hold { "mcpServers": { NAME: {...} } }, with no server named %s`, path, agent.ToolServer)
+		}
+		servers = raw(listed)
+	}
+	external := object{}
+	for name, server := range gjson.ParseBytes(servers).Map() {
+		if server.Get("type").Str != "sdk" {
+			external[name] = raw(server)
+		}
+	}
+	if len(external) > 0 {
+		l.initialize["mcpServers"] = external
+	}
+	l.servers = inProcessServers(link)
+	return nil
+}
+
+func inProcessServers(link *agent.Link) []string {
+	var names []string
+	if sdk := link.Options.SDK; sdk != nil && sdk.Servers != nil {
+		names = slices.Sorted(maps.Keys(sdk.Servers()))
+	}
+	if len(link.Tools()) > 0 {
+		names = append(names, agent.ToolServer)
+	}
+	return names
+}
+
+// inlineOrFile returns an option that is an object or the path of a JSON file. The
+// CLI would drop a file that it cannot parse without a word, deny rules and all.
+func inlineOrFile(o agent.Options, name string) (json.RawMessage, error) {
+	value := o.Get(name)
+	switch {
+	case !value.Exists():
+		return nil, nil
+	case value.IsObject():
+		return raw(value), nil
+	}
+	text, source := []byte(value.Str), "its text"
+	if !strings.HasPrefix(strings.TrimSpace(value.Str), "{") {
+		var err error
+		source = proc.Resolve(o.BaseDir, value.Str)
+		if text, err = readJSONFile(source); err != nil {
+			return nil, fmt.Errorf("option %s: %w", name, err)
+		}
+	}
+	if err := json.Unmarshal(text, &map[string]json.RawMessage{}); err != nil {
+		return nil, fmt.Errorf("option %s: %s must be a JSON object: %w", name, source, err)
+	}
+	return text, nil
+}
+
+func readJSONFile(path string) ([]byte, error) {
+	text, err := os.ReadFile(path)
+	return bytes.TrimPrefix(text, []byte("\uFEFF")), err
+}
+
+func raw(value gjson.Result) json.RawMessage { return json.RawMessage(value.Raw) }
+
+// callbacks registers one catch-all callback for each event, whether or not it has
+// a handler yet: registering later would cancel the callbacks in flight.
+func callbacks(chain hook.Chain) object {
+	// The longest timeout that the CLI's 32-bit timers take. The handlers' own deadlines are what count.
+	const timeoutSeconds = 2_000_000
+	hooks := object{}
+	for _, event := range hook.Events() {
+		// PermissionRequest would race can_use_tool, which serves it.
+		if event == hook.PermissionRequest || onDemand(event) && len(chain.Handlers(event)) == 0 {
+			continue
+		}
+		callback := object{"hookCallbackIds": []string{event}, "timeout": timeoutSeconds}
+		if hook.Gating(event) {
+			callback["onFailure"] = "block"
+		}
+		hooks[event] = []object{callback}
+	}
+	return hooks
+}
+
+// onDemand reports whether the CLI behaves differently as soon as the event has a callback.
+func onDemand(event string) bool {
+	return event == "WorktreeCreate" || event == "WorktreeRemove" || event == "MessageDisplay"
+}

@@ -1,0 +1,136 @@
+package claude
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"agoja/host/agent"
+)
+
+// readResult takes the share of one result message. Its total_cost_usd and
+// modelUsage are running totals, and its usage leaves out subagents.
+func readResult(m gjson.Result) agent.Result {
+	var cost float64
+	result := agent.Result{
+		Text: m.Get("result").Str, SessionID: m.Get("session_id").Str, CostUSD: &cost,
+		NumTurns: m.Get("num_turns").Int(), Denials: []json.RawMessage{}, Message: raw(m),
+	}
+	for _, usage := range m.Get("model_usage_since_last_result").Map() {
+		cost += usage.Get("costUSD").Num
+		result.Usage.InputTokens += usage.Get("inputTokens").Int()
+		result.Usage.OutputTokens += usage.Get("outputTokens").Int()
+		result.Usage.CacheReadInputTokens += usage.Get("cacheReadInputTokens").Int()
+		result.Usage.CacheCreationInputTokens += usage.Get("cacheCreationInputTokens").Int()
+	}
+	for _, denial := range m.Get("permission_denials").Array() {
+		result.Denials = append(result.Denials, raw(denial))
+	}
+	if data := m.Get("structured_output"); data.Exists() {
+		result.Data = raw(data)
+	}
+	return result
+}
+
+func resultWords(m gjson.Result) string {
+	var words []string
+	for _, text := range m.Get("errors").Array() {
+		words = append(words, text.Str)
+	}
+	return cmp.Or(m.Get("result").Str, strings.Join(words, "\n"), m.Get("subtype").Str)
+}
+
+// clues are what earlier messages said about a failure that the result itself does not name.
+type clues struct {
+	// apiError is the error field of the last assistant message.
+	apiError string
+	// limit is the last rate_limit_info.
+	limit gjson.Result
+	// retryAfter is the CLI's last delay after a 429, which follows the API's retry-after.
+	retryAfter time.Duration
+	// promptBlocked and compactError stand for failures that the result calls a success.
+	promptBlocked bool
+	compactError  string
+}
+
+func (c *clues) note(system gjson.Result) {
+	switch system.Get("subtype").Str {
+	case "informational":
+		c.promptBlocked = c.promptBlocked || system.Get("prevent_continuation").Bool()
+	case "status":
+		c.compactError = cmp.Or(system.Get("compact_error").Str, c.compactError)
+	case "api_retry":
+		if system.Get("error_status").Int() == 429 {
+			c.retryAfter = time.Duration(system.Get("retry_delay_ms").Num * float64(time.Millisecond))
+		}
+	}
+}
+
+// judge returns why a turn that ran to its end failed, or nil.
+func (c *conversation) judge(t *turn) error {
+	m := gjson.ParseBytes(t.result.Message)
+	words, local := resultWords(m), m.Get("local_command").Str
+	var err *agent.Error
+	switch subtype, reason := m.Get("subtype").Str, m.Get("terminal_reason").Str; {
+	case !m.Exists() && !t.plain:
+		return nil // a message with shouldQuery: false
+	case !m.Exists():
+		err = agent.Errorf(agent.CodeCLI, "Claude Code dropped the prompt without answering it")
+	case subtype == "error_max_turns":
+		err = agent.Errorf(agent.CodeMaxTurns, "%s; raise maxTurns, or send another turn to go on", words)
+	case subtype == "error_max_budget_usd":
+		err = agent.Errorf(agent.CodeBudget, "%s; raise maxBudgetUsd to go on", words)
+	case subtype == "error_max_structured_output_retries":
+		err = agent.Errorf(agent.CodeSchema, "%s", words)
+	case strings.HasPrefix(reason, "aborted"):
+		err = agent.Errorf(agent.CodeAborted, "the turn was interrupted")
+	case m.Get("is_error").Bool() && (reason == "api_error" || t.clues.apiError != ""):
+		err = t.clues.classify(int(m.Get("api_error_status").Int()), words)
+	case m.Get("is_error").Bool():
+		err = agent.Errorf(agent.CodeCLI, "%s", words)
+	case m.Get("num_turns").Int() == 0 && local == "" && (t.clues.promptBlocked || t.plain):
+		words, _, _ = strings.Cut(words, "\n\nOriginal prompt:")
+		err = agent.Errorf(agent.CodeBlocked, "%s", words)
+	case local == "compact" && t.clues.compactError != "":
+		err = agent.Errorf(agent.CodeCLI, "cannot compact: %s", t.clues.compactError)
+	default:
+		return nil
+	}
+	return c.explain(err)
+}
+
+func (c *clues) classify(status int, words string) *agent.Error {
+	err := agent.StatusError(status, words)
+	switch c.apiError {
+	case "authentication_failed", "oauth_org_not_allowed", "verification_required", "cloud_credential_error":
+		err.Code, err.Retryable = agent.CodeAuth, false
+	case "billing_error", "account_on_hold":
+		err.Code, err.Retryable = agent.CodeBilling, false
+	case "rate_limit":
+		err.Code, err.Retryable = agent.CodeRateLimit, true
+	case "invalid_request", "model_not_found", "max_output_tokens":
+		err.Retryable = false
+	}
+	if err.Code == agent.CodeRateLimit {
+		err.RetryAfter = c.retryAfter
+		if resets := c.limit.Get("resetsAt").Int(); resets > 0 && c.limit.Get("status").Str == "rejected" {
+			err.ResetsAt = time.Unix(resets, 0)
+		}
+	}
+	return err
+}
+
+// explain adds the next step and the command to an error.
+func (c *conversation) explain(err *agent.Error) *agent.Error {
+	switch {
+	case err.Code == agent.CodeAuth:
+		err.Message += "\nSign in with `claude auth login`, or set a valid ANTHROPIC_API_KEY."
+	case !err.ResetsAt.IsZero():
+		err.Message += "\nThe limit resets at " + err.ResetsAt.Format(time.DateTime) + ". To wait for that, pass retry: { waitForReset: true }."
+	}
+	err.Command = c.process.command
+	return err
+}

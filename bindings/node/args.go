@@ -21,6 +21,13 @@ func (a args) text(index int, name string) string {
 	return value.String()
 }
 
+func (a args) required(index int, name string) goja.Value {
+	if isNullish(a.Argument(index)) {
+		a.rt.wrongType(name, "of type number", a.Argument(index))
+	}
+	return a.Argument(index)
+}
+
 func (a args) integer(index int, name string, otherwise int) int {
 	return a.rt.integer(a.Argument(index), name, otherwise)
 }

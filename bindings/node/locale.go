@@ -1,13 +1,13 @@
 package node
 
 import (
+	"cmp"
+	"os"
+	"strings"
 	"time"
 
-	"github.com/dop251/goja"
 	"golang.org/x/text/collate"
 	"golang.org/x/text/language"
-
-	"agoja/host/proc"
 )
 
 // localeCompare makes String.prototype.localeCompare. goja's own ignores the locale and options such as numeric.
@@ -34,10 +34,13 @@ func (rt *Runtime) localeCompare() function {
 
 // zoneAt describes a time zone, or the local one, at an instant.
 func (rt *Runtime) zoneAt(a args) any {
-	zone, name := time.Local, proc.Getenv(rt.config.Env, "TZ")
-	if !goja.IsUndefined(a.Argument(1)) {
+	zone, name := time.Local, textOr(a.Argument(1), "")
+	if name == "" {
+		link, _ := os.Readlink("/etc/localtime") // the only place that names the system's zone
+		_, system, _ := strings.Cut(link, "zoneinfo/")
+		name = cmp.Or(os.Getenv("TZ"), strings.TrimPrefix(system, "Etc/"), "UTC")
+	} else {
 		var err error
-		name = a.Argument(1).String()
 		if zone, err = time.LoadLocation(name); err != nil {
 			rt.throw("RangeError", "ERR_INVALID_TIME_ZONE", "Invalid time zone specified: %s", name)
 		}

@@ -9,7 +9,6 @@ import (
 	"github.com/dop251/goja"
 
 	"agoja/bindings/node/inspect"
-	"agoja/host/flow"
 )
 
 // nativeModule is what the files in js/ get from Go. js/native.d.cts describes it.
@@ -47,17 +46,28 @@ func (rt *Runtime) nativeModule() goja.Value {
 			return rt.printer().Format(a.Arguments[1:], inspect.Defaults().With(a.Argument(0)))
 		},
 		"stripAnsi", func(a args) any { return inspect.Plain(a.text(0, "str")) },
+		"splitLines", func(a args) any {
+			return strings.Split(strings.ReplaceAll(strings.ReplaceAll(a.text(0, "text"), "\r\n", "\n"), "\r", "\n"), "\n")
+		},
 		"width", func(a args) any { return inspect.Width(a.text(0, "text")) },
 		"diff", func(a args) any { return lineDiff(a.text(0, "actual"), a.text(1, "expected")) },
 
+		"parseURL", rt.parseURL,
+		"changeURL", rt.changeURL,
+		"fileURL", func(a args) any { return fileURL(a.text(0, "path")) },
+		"fileURLToPath", func(a args) any { return rt.fileURLToPath(a.text(0, "href")) },
+
+		"fetch", rt.fetch,
+		"spawn", rt.spawn,
+		"exec", rt.exec,
+		"stdin", func(args) any { return rt.source(&rt.stdin, nil) },
+		"write", rt.writeStandard,
 		"terminalSize", rt.terminalSize,
 		"hasColors", func(a args) any { return rt.hasColors(a.integer(0, "fd", stdout)) },
 		"watchSignal", rt.watchSignal,
 		"zoneAt", rt.zoneAt,
 	)
 }
-
-func (rt *Runtime) unrecordable(what string) { rt.check(flow.Unrecordable(rt.l.Context(), what)) }
 
 // lineDiff marks the lines that only actual has with "+" and those that only expected has with "-".
 func lineDiff(actual, expected string) string {

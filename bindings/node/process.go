@@ -49,7 +49,8 @@ func (rt *Runtime) processModule() goja.Value {
 	env := rt.vm.NewDynamicObject(environment{rt})
 	rt.accessor(process, "env", func() any { return env }, func(value goja.Value) { rt.config.Env = rt.envOf(value) })
 	rt.accessor(process, "exitCode", func() any { return rt.exitCode }, rt.setExitCode)
-	rt.borrow(process, true, "./stdio.cjs", "stdin", "stdout", "stderr")
+	rt.borrow(process, true, "./stdin.cjs", "stdin")
+	rt.borrow(process, true, "./stdio.cjs", "stdout", "stderr")
 	rt.borrow(process, true, processEvents, "on", "once", "off", "emit", "addListener", "prependListener", "prependOnceListener",
 		"removeListener", "removeAllListeners", "listeners", "listenerCount", "setMaxListeners", "getMaxListeners", "emitWarning")
 	return process

@@ -43,12 +43,17 @@ type Runtime struct {
 	started time.Time
 
 	// modules holds public modules by name and the files of js/ by path.
-	modules     map[string]goja.Value
-	inspector   *inspect.Inspector
-	descriptors descriptors
-	timers      timers
-	exitCode    goja.Value
-	exiting     bool
+	modules   map[string]goja.Value
+	inspector *inspect.Inspector
+	fs        *files
+	stdin     input
+	// lastJob is closed when the newest asynchronous job is done.
+	lastJob chan struct{}
+	// inherited is the environment before the script changed it.
+	inherited []string
+	timers    timers
+	exitCode  goja.Value
+	exiting   bool
 }
 
 // Install defines the globals.
@@ -62,25 +67,26 @@ func Install(l *loop.Loop, config Config) *Runtime {
 		}
 	}
 	rt := &Runtime{l: l, vm: l.VM(), config: config, started: time.Now(), modules: map[string]goja.Value{}, exitCode: goja.Undefined()}
+	rt.stdin.reader, rt.inherited = config.Stdin, config.Env
 	global := rt.vm.GlobalObject()
 	rt.hide(global, "global", global)
 	for _, name := range []string{"console", "process"} {
 		rt.lazy(global, name, false, func() any { return rt.Require(name) })
 	}
 	for module, names := range map[string][]string{
-		"timers":          {"setTimeout", "setInterval", "setImmediate", "clearTimeout", "clearInterval", "clearImmediate"},
-		"perf_hooks":      {"performance"},
-		"./abort.cjs":     {"AbortController", "AbortSignal", "DOMException", "Event", "EventTarget"},
-		"./buffer.cjs":    {"Buffer", "atob", "btoa"},
-		"./encoding.cjs":  {"TextDecoder", "TextEncoder"},
-		"./fetch.cjs":     {"fetch", "Headers", "Request", "Response"},
-		"./language.cjs":  {"AsyncDisposableStack", "DisposableStack", "FinalizationRegistry", "SuppressedError", "WeakRef"},
-		"./locale.cjs":    {"Intl"},
-		"./url.cjs":       {"URL", "URLSearchParams"},
-		"./webcrypto.cjs": {"crypto"},
+		"timers":         {"setTimeout", "setInterval", "setImmediate", "clearTimeout", "clearInterval", "clearImmediate"},
+		"perf_hooks":     {"performance"},
+		"./abort.cjs":    {"AbortController", "AbortSignal", "DOMException", "Event", "EventTarget"},
+		"./buffer.cjs":   {"Buffer", "atob", "btoa"},
+		"./encoding.cjs": {"TextDecoder", "TextEncoder"},
+		"./fetch.cjs":    {"fetch", "Headers", "Request", "Response"},
+		"./language.cjs": {"AsyncDisposableStack", "DisposableStack", "FinalizationRegistry", "SuppressedError", "WeakRef"},
+		"./locale.cjs":   {"Intl"},
+		"./url.cjs":      {"URL", "URLSearchParams"},
 	} {
 		rt.borrow(global, false, module, names...)
 	}
+	rt.lazy(global, "crypto", false, func() any { return rt.member("crypto", "webcrypto") })
 	rt.hide(global, "queueMicrotask", rt.queueMicrotask)
 	rt.hide(global, "structuredClone", rt.structuredClone)
 	rt.mendLanguage()
@@ -109,6 +115,22 @@ func (rt *Runtime) Require(name string) goja.Value {
 
 func (rt *Runtime) build(name string) goja.Value {
 	switch name {
+	case "child_process":
+		return rt.childProcessModule()
+	case "crypto":
+		return rt.cryptoModule()
+	case "fs":
+		return rt.fsModule()
+	case "fs/promises":
+		return rt.fsPromisesModule()
+	case "module":
+		return rt.object("builtinModules", Modules(), "isBuiltin", func(a args) any {
+			return slices.Contains(Modules(), strings.TrimPrefix(a.text(0, "name"), "node:"))
+		})
+	case "os":
+		return rt.osModule()
+	case "path":
+		return rt.pathModule()
 	case "console":
 		return rt.consoleModule()
 	case "process":

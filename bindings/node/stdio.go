@@ -2,6 +2,7 @@ package node
 
 import (
 	"io"
+	"os"
 
 	"github.com/dop251/goja"
 	"golang.org/x/term"
@@ -22,8 +23,8 @@ func (rt *Runtime) output(fd int) io.Writer {
 	return rt.config.Stdout
 }
 
-// terminal returns the OS descriptor behind a standard stream, if that is a terminal.
-func (rt *Runtime) terminal(fd int) (int, bool) {
+// standardFile returns the file behind a standard stream, or nil.
+func (rt *Runtime) standardFile(fd int) *os.File {
 	var stream any
 	switch fd {
 	case stdin:
@@ -31,25 +32,36 @@ func (rt *Runtime) terminal(fd int) (int, bool) {
 	case stdout, stderr:
 		stream = rt.output(fd)
 	}
-	file, ok := stream.(interface{ Fd() uintptr })
-	if !ok {
-		return 0, false
+	switch stream := stream.(type) {
+	case *os.File:
+		return stream
+	case interface{ Fd() uintptr }:
+		for _, file := range []*os.File{os.Stdin, os.Stdout, os.Stderr} {
+			if file.Fd() == stream.Fd() {
+				return file
+			}
+		}
 	}
-	return int(file.Fd()), term.IsTerminal(int(file.Fd()))
+	return nil
 }
 
 func (rt *Runtime) isTerminal(fd int) bool {
-	_, ok := rt.terminal(fd)
-	return ok
+	file := rt.standardFile(fd)
+	return file != nil && term.IsTerminal(int(file.Fd()))
 }
 
 func (rt *Runtime) terminalSize(a args) any {
-	real, ok := rt.terminal(a.integer(0, "fd", stdout))
-	if !ok {
+	fd := a.integer(0, "fd", stdout)
+	if !rt.isTerminal(fd) {
 		return nil
 	}
-	columns, rows, _ := term.GetSize(real) // stays 0 by 0, as in Node, on a terminal that has no size
+	columns, rows, _ := term.GetSize(int(rt.standardFile(fd).Fd())) // stays 0 by 0, as in Node, on a terminal that has no size
 	return rt.object("columns", columns, "rows", rows)
+}
+
+func (rt *Runtime) writeStandard(a args) any {
+	_, err := rt.output(a.integer(0, "fd", stdout)).Write(a.data(1, a.Argument(2)))
+	return systemError(err, "write")
 }
 
 func (rt *Runtime) hasColors(fd int) bool {

@@ -1,11 +1,16 @@
 package node
 
 import (
+	"fmt"
+	"io/fs"
 	"os"
+	"os/exec"
 	"syscall"
 
 	"golang.org/x/sys/windows"
 )
+
+const openNoFollow, openNonBlock = 0, 0
 
 func errnoName(errno syscall.Errno) string {
 	return map[syscall.Errno]string{
@@ -39,4 +44,33 @@ func killProcess(pid int, signal syscall.Signal) error {
 		return process.Release()
 	}
 	return process.Kill()
+}
+
+func checkAccess(path string, mode int) error {
+	const write = 2
+	info, err := os.Stat(path)
+	if err == nil && mode&write != 0 && info.Mode()&0o200 == 0 {
+		return fs.ErrPermission
+	}
+	return err
+}
+
+func renameFile(from, to string) error { return os.Rename(from, to) }
+
+func statusOf(info fs.FileInfo) fileStatus {
+	return fileStatus{nlink: 1, accessed: info.ModTime(), changed: info.ModTime()}
+}
+
+func osRelease() (name, release string) {
+	version := windows.RtlGetVersion()
+	return "Windows_NT", fmt.Sprintf("%d.%d.%d", version.MajorVersion, version.MinorVersion, version.BuildNumber)
+}
+
+func shellArgv(line string) []string { return []string{"cmd.exe", "/d", "/s", "/c", line} }
+
+// prepareShell keeps Go from quoting the line, since cmd.exe has rules of its own.
+func prepareShell(cmd *exec.Cmd, line string) {
+	if line != "" && cmd.Args[0] == "cmd.exe" {
+		cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: `cmd.exe /d /s /c "` + line + `"`}
+	}
 }

@@ -55,7 +55,7 @@ func (rt *Runtime) timersModule() goja.Value {
 				}
 				rt.callback(callback, handle, arguments...)
 			})
-			loop.Check(handle.DefineDataPropertySymbol(key, rt.vm.ToValue(t), goja.FLAG_FALSE, goja.FLAG_FALSE, goja.FLAG_FALSE))
+			rt.attach(handle, key, t)
 			return handle
 		}
 	}

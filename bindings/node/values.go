@@ -22,6 +22,8 @@ func (rt *Runtime) toValue(name string, value any) goja.Value {
 		return value
 	case function:
 		return rt.l.Func(name, func(call goja.FunctionCall) goja.Value { return rt.toValue("", value(args{rt, call})) })
+	case func() any:
+		return rt.toValue(name, value())
 	case []byte:
 		return loop.Must(rt.vm.New(rt.member("./buffer.cjs", "Bytes"), rt.vm.ToValue(rt.vm.NewArrayBuffer(value))))
 	case []string:
@@ -58,6 +60,11 @@ func (rt *Runtime) assign(object *goja.Object, members ...any) *goja.Object {
 // hide defines a property that is not enumerable.
 func (rt *Runtime) hide(object *goja.Object, name string, value any) {
 	loop.Check(object.DefineDataProperty(name, rt.toValue(name, value), goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE))
+}
+
+// attach ties Go state to an object, out of the script's sight.
+func (rt *Runtime) attach(object *goja.Object, key *goja.Symbol, state any) {
+	loop.Check(object.DefineDataPropertySymbol(key, rt.vm.ToValue(state), goja.FLAG_FALSE, goja.FLAG_FALSE, goja.FLAG_FALSE))
 }
 
 func (rt *Runtime) accessor(object *goja.Object, name string, get func() any, set func(goja.Value)) {

@@ -23,9 +23,81 @@ export function hex(bytes: View, limit: number): string;
 export const inspect: typeof import("node:util").inspect;
 export function format(options: object | undefined, ...values: unknown[]): string;
 export function stripAnsi(text: string): string;
+export function splitLines(text: string): string[];
 export function width(text: string): number;
 export function diff(actual: string, expected: string): string;
 
+type URLParts = Record<
+  "href" | "origin" | "protocol" | "username" | "password" | "host" | "hostname" | "port" | "pathname" | "search" | "hash",
+  string
+>;
+export function parseURL(input: string, base?: string): URLParts | undefined;
+export function changeURL(href: string, part: string, value: string): URLParts;
+export function fileURL(absolutePath: string): string;
+export function fileURLToPath(href: string): string;
+
+export interface Source {
+  /** One at a time. With neither argument, the source has ended. */
+  read(callback: (error?: Error, chunk?: Buffer) => void): void;
+  readAll(): Promise<Buffer>;
+  /** Whether a read under way keeps the script alive. */
+  setRef(ref: boolean): void;
+  close(): void;
+}
+
+export interface Sink {
+  /** One at a time. */
+  write(data: View, callback: (error: Error | null) => void): void;
+  close(): void;
+}
+
+interface Outgoing {
+  url: string;
+  method: string;
+  headers: Iterable<string[]>;
+  body?: View;
+  redirect: string;
+}
+interface Incoming {
+  status: number;
+  statusText: string;
+  headers: string[][];
+  url: string;
+  redirected: boolean;
+  body: Source;
+}
+export function fetch(request: Outgoing): { response: Promise<Incoming>; cancel(): void };
+
+export interface Child {
+  /** Absent if the child could not start or is replayed. */
+  pid?: number;
+  argv: string[];
+  line: string;
+  stdin?: Sink;
+  stdout?: Source;
+  stderr?: Source;
+  kill(signal?: string | number): boolean;
+  setRef(ref: boolean): void;
+}
+export interface Ending {
+  status: number | null;
+  signal: string | null;
+  fault?: NodeJS.ErrnoException;
+  stdout: Buffer;
+  stderr: Buffer;
+}
+export function spawn(file: string, args: string[], options: object, onEnd: (end: Ending) => void): Child;
+export function exec(
+  file: string,
+  args: string[],
+  options: object,
+  onEnd: (end: Ending) => void,
+  onOutput: (fd: number, chunk: Buffer) => void,
+): Child;
+
+export function stdin(): Source;
+/** Writes to standard output or error. */
+export function write(fd: number, data: string | View, encoding?: unknown): Error | undefined;
 /** Undefined unless the descriptor is a terminal. */
 export function terminalSize(fd: number): { columns: number; rows: number } | undefined;
 export function hasColors(fd: number): boolean;

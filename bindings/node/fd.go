@@ -1,3 +1,0 @@
-package node
-
-type descriptors struct{}

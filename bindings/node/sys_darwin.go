@@ -1,0 +1,7 @@
+package node
+
+import "syscall"
+
+func statTimes(s *syscall.Stat_t) (accessed, changed syscall.Timespec) {
+	return s.Atimespec, s.Ctimespec
+}

@@ -50,7 +50,9 @@ func (f *files) rm(a args) job {
 		case err != nil:
 			return systemError(err, "lstat", file.given)
 		case info.IsDir() && !recursive:
-			return newError("Error", "ERR_FS_EISDIR", "Path is a directory: rm returned EISDIR (is a directory) %s", file.given)
+			refusal := newError("Error", "ERR_FS_EISDIR", "Path is a directory: rm returned EISDIR (is a directory) %s", file.given)
+			refusal.fields["syscall"], refusal.fields["path"] = "rm", file.given
+			return refusal
 		}
 		return os.RemoveAll(path)
 	})

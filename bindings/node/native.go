@@ -7,6 +7,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/dop251/goja"
+	"github.com/dop251/goja_nodejs/buffer"
 
 	"agoja/bindings/node/inspect"
 )
@@ -39,6 +40,7 @@ func (rt *Runtime) nativeModule() goja.Value {
 		"compare", func(a args) any { return bytes.Compare(a.view(0, "buf1"), a.view(1, "buf2")) },
 		"indexOf", func(a args) any { return bytes.Index(a.view(0, "buffer"), a.view(1, "value")) },
 		"lastIndexOf", func(a args) any { return bytes.LastIndex(a.view(0, "buffer"), a.view(1, "value")) },
+		"addNumberMethods", rt.addNumberMethods,
 		"hex", func(a args) any { return inspect.Hex(a.view(0, "buffer"), a.integer(1, "limit", 0)) },
 
 		"inspect", rt.printer().Function(),
@@ -67,6 +69,19 @@ func (rt *Runtime) nativeModule() goja.Value {
 		"watchSignal", rt.watchSignal,
 		"zoneAt", rt.zoneAt,
 	)
+}
+
+// addNumberMethods lends our Buffer the number readers and writers of goja_nodejs's, which lacks too much else to be the base.
+func (rt *Runtime) addNumberMethods(a args) any {
+	exports := rt.vm.NewObject()
+	buffer.Require(rt.vm, rt.object("exports", exports))
+	lender := field(exports.Get("Buffer"), "prototype").ToObject(rt.vm)
+	for _, name := range lender.Keys() {
+		if strings.HasPrefix(name, "read") || strings.HasPrefix(name, "write") && name != "write" {
+			rt.hide(a.Argument(0).ToObject(rt.vm), name, lender.Get(name))
+		}
+	}
+	return nil
 }
 
 // lineDiff marks the lines that only actual has with "+" and those that only expected has with "-".

@@ -98,7 +98,7 @@ func Install(l *loop.Loop, config Config) *Runtime {
 func Modules() []string {
 	return []string{
 		"assert", "assert/strict", "buffer", "child_process", "console", "crypto", "events", "fs", "fs/promises",
-		"module", "os", "path", "path/posix", "perf_hooks", "process", "readline", "readline/promises", "stream",
+		"os", "path", "path/posix", "perf_hooks", "process", "readline", "readline/promises", "stream",
 		"stream/consumers", "stream/promises", "string_decoder", "timers", "timers/promises", "tty", "url", "util", "util/types",
 	}
 }
@@ -123,10 +123,6 @@ func (rt *Runtime) build(name string) goja.Value {
 		return rt.fsModule()
 	case "fs/promises":
 		return rt.fsPromisesModule()
-	case "module":
-		return rt.object("builtinModules", Modules(), "isBuiltin", func(a args) any {
-			return slices.Contains(Modules(), strings.TrimPrefix(a.text(0, "name"), "node:"))
-		})
 	case "os":
 		return rt.osModule()
 	case "path":

@@ -7,7 +7,8 @@ import (
 	whatwg "github.com/nlnwa/whatwg-url/url"
 )
 
-// net/url will not do: a guard must see the host that a browser or the CLI would go to.
+// goja_nodejs's URL will not do. It rests on net/url, which drops a path's last
+// slash and can find another host than a browser or the CLI would go to.
 
 func (rt *Runtime) mustParseURL(input string) *whatwg.Url {
 	address, err := whatwg.Parse(input)

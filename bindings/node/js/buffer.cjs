@@ -83,29 +83,7 @@ class Bytes extends Uint8Array {
   }
 }
 
-/** @param {Uint8Array} bytes @param {number} offset @param {number} size @returns {any} */
-function viewAt(bytes, offset, size) {
-  const last = bytes.length - size;
-  if (!(offset >= 0 && offset <= last)) throw outOfRange("offset", `>= 0 and <= ${last}`, offset);
-  return new DataView(bytes.buffer, bytes.byteOffset + offset, size);
-}
-
-/** @type {any} */
-const prototype = Bytes.prototype;
-const sizes = { Int8: 1, Uint8: 1, Int16: 2, Uint16: 2, Int32: 4, Uint32: 4, BigInt64: 8, BigUint64: 8, Float32: 4, Float64: 8 };
-for (const [type, size] of Object.entries(sizes)) {
-  const name = { Float32: "Float", Float64: "Double" }[type] ?? type;
-  for (const order of size === 1 ? [""] : ["LE", "BE"]) {
-    const alias = name.replace("Uint", "UInt") + order;
-    prototype[`read${name}${order}`] = prototype[`read${alias}`] = function (offset = 0) {
-      return viewAt(this, offset, size)[`get${type}`](0, order === "LE");
-    };
-    prototype[`write${name}${order}`] = prototype[`write${alias}`] = function (/** @type {number} */ value, offset = 0) {
-      viewAt(this, offset, size)[`set${type}`](0, value, order === "LE");
-      return offset + size;
-    };
-  }
-}
+native.addNumberMethods(Bytes.prototype);
 
 /** @param {any} value @param {any} [encodingOrOffset] @param {number} [length] @returns {Bytes} */
 function from(value, encodingOrOffset, length) {
@@ -141,8 +119,8 @@ function concat(list, length) {
 function Buffer(value, encodingOrOffset, length) {
   return typeof value === "number" ? alloc(value) : from(value, encodingOrOffset, length);
 }
-Buffer.prototype = prototype;
-prototype.constructor = Buffer;
+Buffer.prototype = Bytes.prototype;
+Bytes.prototype.constructor = Buffer;
 Object.setPrototypeOf(Buffer, Uint8Array);
 
 const statics = {

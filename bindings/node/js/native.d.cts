@@ -18,6 +18,8 @@ export function isUtf8(bytes: View): boolean;
 export function compare(a: View, b: View): number;
 export function indexOf(bytes: View, part: View): number;
 export function lastIndexOf(bytes: View, part: View): number;
+/** Adds readUInt32BE and its kin. */
+export function addNumberMethods(prototype: object): void;
 export function hex(bytes: View, limit: number): string;
 
 export const inspect: typeof import("node:util").inspect;

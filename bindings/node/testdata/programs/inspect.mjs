@@ -13,7 +13,7 @@ const values = [
   new Map([["a", { b: 1 }], [{ k: 1 }, [2]]]), new Set([1, "a"]), new Map(), new Set(), new WeakMap(), new Date(0), new Date(NaN), /a\/b/gi,
   new Number(1), new String("ab"), new Boolean(false), new Uint8Array(3), new Float64Array([1.5]), new ArrayBuffer(2), Buffer.from("hi"), Buffer.alloc(60),
   Promise.resolve({ a: 1 }), new Promise(() => {}), { get a() { throw 1; }, set b(_) {}, get c() { return 1; }, set c(_) {} },
-  cycle, new Proxy({ a: 1 }, { get() { throw 1; } }) && new Proxy([1], {}), { [Symbol.toStringTag]: "Tag" }, (function* () {})(), Math,
+  cycle, new Proxy([1], {}), { [Symbol.toStringTag]: "Tag" }, (function* () {})(), Math,
   range(7), range(26, (i) => String.fromCharCode(97 + i)), range(120), range(30, (i) => i ** 3), range(8, (i) => `a longer string number ${i}`),
   range(10, (i) => ({ id: i })), range(12, (i) => "語".repeat(i % 3 + 1)), range(7, (i) => [i, i]),
   { text: "a long first line of text that goes on and on\nand a second line that goes on and on and on\n" },

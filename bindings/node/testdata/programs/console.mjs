@@ -1,0 +1,18 @@
+console.group("outer");
+console.log("two\nlines", { a: 1 });
+console.group();
+console.warn("to stderr");
+console.groupEnd();
+console.groupEnd();
+console.count(); console.count("x"); console.countReset(); console.count();
+console.assert(true, "no"); console.assert(false, "%d wrong", 2);
+console.table([{ name: "a", cost: 1.5 }, { name: "語", extra: [1, 2] }, 7]);
+console.table({ row: { x: 1, y: 2 } }, ["y"]);
+console.table(new Map([["k", { v: 1 }]]));
+console.table("plain");
+const { write } = process.stdout;
+let captured = "";
+process.stdout.write = (text) => Boolean((captured += text));
+console.info("hidden");
+process.stdout.write = write;
+process.stdout.write(Buffer.from(`captured ${captured}`), () => console.error("written", process.stdout.isTTY));

@@ -1,0 +1,1 @@
+module.exports = { isMain: require.main === module, folder: require("path").basename(__dirname) };

@@ -55,6 +55,8 @@ type Finding struct {
 type Message struct {
 	Type string
 	JSON json.RawMessage
+	// Replayed says that the message comes from a journal.
+	Replayed bool
 }
 
 // A Request is one turn on its way to a backend.

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -88,11 +89,8 @@ func (e *Engine) NewSession(o Options) (*Session, error) {
 // Backends returns the engine's backends, in order of preference.
 func (e *Engine) Backends() []Backend { return e.config.Backends }
 
-func (e *Engine) pickBackend(o Options) (Backend, error) {
-	backends, name := e.config.Backends, o.Get("backend").Str
-	if name == "" {
-		name = e.config.Backend
-	}
+// BackendNamed returns the backend of that name, or an error that suggests one.
+func BackendNamed(backends []Backend, name string) (Backend, error) {
 	var names []string
 	for _, backend := range backends {
 		if backend.CLI().Name == name {
@@ -100,8 +98,13 @@ func (e *Engine) pickBackend(o Options) (Backend, error) {
 		}
 		names = append(names, backend.CLI().Name)
 	}
-	if name != "" {
-		return nil, suggest.Unknown("backend", name, names)
+	return nil, suggest.Unknown("backend", name, names)
+}
+
+func (e *Engine) pickBackend(o Options) (Backend, error) {
+	backends := e.config.Backends
+	if name := cmp.Or(o.Get("backend").Str, e.config.Backend); name != "" {
+		return BackendNamed(backends, name)
 	}
 	preferred, env := backends[0].CLI(), o.environment()
 	if o.SDK != nil || o.Has("command") || o.Has("pathToClaudeCodeExecutable") || proc.Getenv(env, preferred.Variable) != "" {
@@ -194,19 +197,22 @@ func (e *Engine) Settle(ctx context.Context, id string) error {
 	return nil
 }
 
-// Close closes every session, which interrupts its turn with cause, and waits for the CLIs to exit.
-func (e *Engine) Close(cause error) {
+// CloseSessions closes every open session, which interrupts its turn with cause.
+// New ones can still be opened, as a SessionEnd handler may need to.
+func (e *Engine) CloseSessions(cause error) {
 	var closing sync.WaitGroup
 	for _, s := range e.Sessions() {
 		closing.Go(func() { s.Close(cause) })
 	}
-	closing.Wait() // a SessionEnd handler may take a turn of its own
+	closing.Wait()
+}
+
+// Close closes the sessions that are left, refuses new ones, and waits for the CLIs to exit.
+func (e *Engine) Close() {
 	e.mu.Lock()
 	e.closed = true
 	e.mu.Unlock()
-	for _, s := range e.Sessions() {
-		s.Close(cause)
-	}
+	e.CloseSessions(nil)
 	for _, backend := range e.config.Backends {
 		if early, ok := backend.(interface{ DropSpares() }); ok {
 			early.DropSpares()

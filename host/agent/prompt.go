@@ -25,12 +25,21 @@ type Prompt struct {
 	Content json.RawMessage `json:"content"`
 	// Frame, if set, is a whole user message of the official SDK, whose other fields Claude Code gets too.
 	Frame json.RawMessage `json:"frame,omitzero"`
+	// Command says that the prompt is one of the CLI's slash commands, sent by agoja itself.
+	Command bool `json:"command,omitzero"`
 }
 
 // TextPrompt is a prompt of plain text.
 func TextPrompt(text string) Prompt {
 	content, _ := json.Marshal(text)
 	return Prompt{Content: content}
+}
+
+// CommandPrompt is a prompt that runs a slash command.
+func CommandPrompt(command string) Prompt {
+	prompt := TextPrompt(command)
+	prompt.Command = true
+	return prompt
 }
 
 // ParsePrompt reads a string, a list of strings and blocks, or a user message.

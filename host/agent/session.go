@@ -183,7 +183,7 @@ func (s *Session) retire() {
 func (s *Session) bound(ctx context.Context) (context.Context, context.CancelCauseFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	if s.life.Err() != nil {
-		cancel(Errorf(CodeClosed, "the session is closed; start a new one, with resume to go on with this conversation"))
+		cancel(Errorf(CodeClosed, "the session has ended (%v); start a new one, with resume to go on with this conversation", context.Cause(s.life)))
 	}
 	stop := context.AfterFunc(s.life, func() { cancel(context.Cause(s.life)) })
 	return ctx, func(cause error) {
@@ -225,12 +225,15 @@ func (s *Session) Refresh() {
 	}
 }
 
-// Interrupt stops the running turn, which fails as aborted, and waits until it has. Queued turns still run.
-func (s *Session) Interrupt() {
+// Interrupt stops the running turn, which fails as aborted, and returns a channel that is closed when it has. Queued turns still run.
+func (s *Session) Interrupt() <-chan struct{} {
 	if turns := s.turns(); len(turns) > 0 {
 		turns[0].Interrupt(nil)
-		<-turns[0].done
+		return turns[0].done
 	}
+	idle := make(chan struct{})
+	close(idle)
+	return idle
 }
 
 func (s *Session) turns() []*Turn {
@@ -239,13 +242,19 @@ func (s *Session) turns() []*Turn {
 	return append([]*Turn(nil), s.queue...)
 }
 
-// Close fails the unfinished turns with cause, or as aborted for nil, and raises
-// SessionEnd. The CLI exits in the background; see Engine.Settle.
-func (s *Session) Close(cause error) {
+// Abort is the part of Close that does not wait: it fails the unfinished turns with
+// cause, or as aborted for nil, and refuses new ones.
+func (s *Session) Abort(cause error) {
 	if cause == nil {
 		cause = Errorf(CodeAborted, "the session was closed")
 	}
 	s.end(cause)
+}
+
+// Close aborts the session, waits for its turns and raises SessionEnd. The CLI
+// exits in the background; see Engine.Settle.
+func (s *Session) Close(cause error) {
+	s.Abort(cause)
 	for _, turn := range s.turns() {
 		<-turn.done
 	}

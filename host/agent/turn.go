@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -54,13 +53,8 @@ func (e *Engine) Query(ctx context.Context, prompt Prompt, o Options) (*Turn, er
 	return s.start(ctx, prompt, turn, s.shutDown), nil
 }
 
-// Send queues a turn. turn holds the options that are its own.
+// Send queues a turn. turn holds the options that are its own, all PerTurn ones.
 func (s *Session) Send(ctx context.Context, prompt Prompt, turn Options) (*Turn, error) {
-	for _, name := range turn.Names() {
-		if option, _ := LookupOption(name); !option.PerTurn {
-			return nil, fmt.Errorf("option %s belongs to the whole conversation; give it to session()", name)
-		}
-	}
 	if err := s.backend.Check(s.Options().Overlay(turn)); err != nil {
 		return nil, err
 	}
@@ -190,7 +184,9 @@ func (t *Turn) observe(m Message) {
 }
 
 func (t *Turn) emit(m Message) {
-	t.observe(m)
+	if !m.Replayed {
+		t.observe(m)
+	}
 	t.mu.Lock()
 	t.unread = append(t.unread, m)
 	t.mu.Unlock()

@@ -55,6 +55,17 @@ func (t *Table) With(h Handler) *Table {
 	return next
 }
 
+// WithFiles returns the table with more files that its handlers come from.
+func (t *Table) WithFiles(files []string) *Table {
+	next := &Table{handlers: t.Handlers(), files: slices.Clone(files)}
+	if t != nil {
+		next.files = append(next.files, t.files...)
+	}
+	slices.Sort(next.files)
+	next.files = slices.Compact(next.files)
+	return next
+}
+
 // Handlers returns the handlers in order. The caller must not change them.
 func (t *Table) Handlers() []*Handler {
 	if t == nil {

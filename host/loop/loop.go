@@ -34,6 +34,7 @@ var limitRegexes = sync.OnceFunc(func() { regexp2.DefaultMatchTimeout = RegexTim
 var trampolines = sync.OnceValue(func() *goja.Program {
 	return goja.MustCompile("agoja:internal/loop", `({
 		enter(task) { task() },
+		async then(value, next) { return next(await value) },
 		async settle(value, done) { try { value = await value } catch (e) { return void done(false, e) } done(true, value) },
 	})`, true)
 })
@@ -45,11 +46,11 @@ type task struct {
 
 // A Loop owns a runtime and the goroutine that may touch it.
 type Loop struct {
-	vm            *goja.Runtime
-	enter, settle goja.Callable
-	runCurrent    goja.Value
-	current       func()
-	ctx           atomic.Pointer[context.Context]
+	vm                  *goja.Runtime
+	enter, then, settle goja.Callable
+	runCurrent          goja.Value
+	current             func()
+	ctx                 atomic.Pointer[context.Context]
 	// beat is odd while a task runs, and differs from task to task.
 	beat              atomic.Uint64
 	watchdog          sync.Once
@@ -79,6 +80,7 @@ func New() *Loop {
 	l.vm.SetPromiseRejectionTracker(l.trackRejection)
 	helpers := Must(l.vm.RunProgram(trampolines())).ToObject(l.vm)
 	l.enter, _ = goja.AssertFunction(helpers.Get("enter"))
+	l.then, _ = goja.AssertFunction(helpers.Get("then"))
 	l.settle, _ = goja.AssertFunction(helpers.Get("settle"))
 	l.runCurrent = l.vm.ToValue(func(goja.FunctionCall) goja.Value {
 		l.current()

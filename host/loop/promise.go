@@ -53,12 +53,22 @@ func (l *Loop) Await(value goja.Value, done func(result goja.Value, fulfilled bo
 	})))
 }
 
+// Then returns a promise of what next makes of value, once that is fulfilled.
+func (l *Loop) Then(value goja.Value, next func(goja.Value) goja.Value) goja.Value {
+	return Must(l.then(nil, value, l.vm.ToValue(func(call goja.FunctionCall) goja.Value { return next(call.Argument(0)) })))
+}
+
 // Async returns a promise of work, which runs on a goroutine of its own under
 // the current context and holds the loop meanwhile. convert runs on the loop;
 // nil gives undefined. An error rejects with the stack of the call to Async.
 func Async[T any](l *Loop, work func(context.Context) (T, error), convert func(T) goja.Value) goja.Value {
+	return AsyncAt(l, l.CallSite(), work, convert)
+}
+
+// AsyncAt is Async with the stack for an error given.
+func AsyncAt[T any](l *Loop, site []goja.StackFrame, work func(context.Context) (T, error), convert func(T) goja.Value) goja.Value {
 	promise, resolve, reject := l.vm.NewPromise()
-	ctx, site, release := l.Context(), l.CallSite(), l.Hold()
+	ctx, release := l.Context(), l.Hold()
 	go func() {
 		defer release()
 		result, err := protect(ctx, work)
@@ -94,6 +104,11 @@ func protect[T any](ctx context.Context, work func(context.Context) (T, error)) 
 // returns when ctx is done or the loop stops. It does not hold the loop. Any
 // goroutine but the loop's.
 func Wait[T any](ctx context.Context, l *Loop, start func() goja.Value, convert func(goja.Value) T) (T, error) {
+	return WaitUntil(ctx, ctx, l, start, convert)
+}
+
+// WaitUntil is Wait that gives up when limit is done, which the script does not notice.
+func WaitUntil[T any](ctx, limit context.Context, l *Loop, start func() goja.Value, convert func(goja.Value) T) (T, error) {
 	type outcome struct {
 		value T
 		err   error
@@ -128,17 +143,14 @@ func Wait[T any](ctx context.Context, l *Loop, start func() goja.Value, convert 
 		})
 	})
 
-	var o outcome
 	select {
-	case o = <-settled:
-	case <-ctx.Done():
-		o.err = context.Cause(ctx)
+	case o := <-settled:
+		return o.value, o.err
+	case <-limit.Done():
+		settle(outcome{err: context.Cause(limit)})
 	case <-l.Done():
-		select {
-		case o = <-settled:
-		default:
-			o.err = l.Err()
-		}
+		settle(outcome{err: l.Err()})
 	}
+	o := <-settled
 	return o.value, o.err
 }

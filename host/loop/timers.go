@@ -62,18 +62,18 @@ func (t *Timer) count(n int) {
 
 type timerGroup struct{ stopped bool }
 
-type timerGroupKey struct{}
+type timerGroupKey struct{ l *Loop }
 
 func (t *Timer) group() *timerGroup {
-	group, _ := t.task.ctx.Value(timerGroupKey{}).(*timerGroup)
+	group, _ := t.task.ctx.Value(timerGroupKey{t.l}).(*timerGroup)
 	return group
 }
 
-// WithTimerGroup gathers the timers set under the returned context; stop cancels
-// them and any set later. A timer belongs to the innermost group only. Any goroutine.
-func (l *Loop) WithTimerGroup(ctx context.Context) (grouped context.Context, stop func()) {
+// NewTimerGroup gathers the timers set under any context that join returns; stop
+// cancels them and any set later. A timer belongs to the innermost group only. Any goroutine.
+func (l *Loop) NewTimerGroup() (join func(context.Context) context.Context, stop func()) {
 	group := &timerGroup{}
-	return context.WithValue(ctx, timerGroupKey{}, group), func() {
+	return func(ctx context.Context) context.Context { return context.WithValue(ctx, timerGroupKey{l}, group) }, func() {
 		l.Post(context.Background(), func() {
 			group.stopped = true
 			for _, t := range append([]*Timer(nil), l.timers.items...) {

@@ -25,6 +25,7 @@ var ErrClosed = errors.New("the run has ended")
 // its parent and its process group. All methods are safe from any goroutine.
 type Family struct {
 	marker string
+	ending sync.Once
 
 	mu      sync.Mutex
 	started int
@@ -94,12 +95,9 @@ func (f *Family) Run(ctx context.Context, cmd *exec.Cmd) error {
 // Close ends every process of the family and returns when they are gone.
 func (f *Family) Close() {
 	f.mu.Lock()
-	wasClosed := f.closed
 	f.closed = true
 	f.mu.Unlock()
-	if !wasClosed {
-		f.endAll()
-	}
+	f.ending.Do(f.endAll)
 }
 
 // Pid returns the process id.

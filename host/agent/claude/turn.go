@@ -123,7 +123,7 @@ func userFrame(request *agent.Request) (frame object, plain bool) {
 	}
 	// client_composed also holds back context that is useful, so it is set only where text could expand.
 	o := request.Options
-	verbatim := !o.Get("expand").Bool() && (mentions || commands && (o.SDK == nil || o.Has("expand")))
+	verbatim := !o.Get("expand").Bool() && !request.Prompt.Command && (mentions || commands && (o.SDK == nil || o.Has("expand")))
 	if verbatim {
 		frame["client_composed"] = true
 	}

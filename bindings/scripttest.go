@@ -1,0 +1,3 @@
+package bindings
+
+func testExports(public, native Module) {}

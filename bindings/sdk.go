@@ -1,0 +1,3 @@
+package bindings
+
+func sdkExports(public, native Module) {}

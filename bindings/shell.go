@@ -1,0 +1,3 @@
+package bindings
+
+func shellExports(public, native Module) {}

@@ -1,0 +1,190 @@
+package bindings
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/dop251/goja"
+
+	"agoja/bindings/jsjson"
+	"agoja/host/agent"
+	"agoja/host/loop"
+)
+
+// A turn is what the object that `query` and `send` return stands for: a thenable and an async iterable.
+type turn struct {
+	*agent.Turn
+	script *Script
+	schema *schema
+	ctx    context.Context
+	site   []goja.StackFrame
+	// outcome is made when it is first asked for, so that a turn which is only iterated leaves no unhandled rejection.
+	outcome goja.Value
+	seen    bool
+
+	unread []agent.Message
+	// readers are the calls of next that wait, in order.
+	readers []func(result, failure goja.Value)
+	// over says that no more messages will be fetched, and failure is what next still has to throw.
+	over    bool
+	failure error
+}
+
+func (s *Script) startTurn(o options, start func(context.Context) (*agent.Turn, error)) goja.Value {
+	s.beforeTurn()
+	t := &turn{script: s, schema: o.schema, ctx: s.loop.Context(), site: s.loop.CallSite()}
+	ctx, cancel := context.WithCancelCause(t.ctx)
+	unlisten := func() {}
+	if o.signal != nil {
+		unlisten = s.node.OnAbort(o.signal, func(reason goja.Value) { cancel(s.abortError(reason)) })
+	}
+	var err error
+	if t.Turn, err = start(ctx); err != nil {
+		unlisten()
+		cancel(nil)
+		s.check(err)
+	}
+	release := s.loop.Hold()
+	go func() {
+		defer release()
+		_, err := t.Wait()
+		cancel(nil)
+		s.loop.Post(t.ctx, func() {
+			unlisten()
+			if err != nil && !t.seen && !agent.HasCode(err, agent.CodeAborted) {
+				s.unseen[t.Turn] = fmt.Errorf("a turn that the script never awaited failed: %w", s.loop.GoError(s.loop.ErrorValue(err, t.site)))
+			}
+		})
+	}()
+	return t.object()
+}
+
+func (s *Script) abortError(reason goja.Value) error {
+	return agent.Errorf(agent.CodeAborted, "the turn was aborted by its signal (%s)", s.loop.GoError(reason).Message)
+}
+
+func (t *turn) object() *goja.Object {
+	s, object := t.script, t.script.vm.NewObject()
+	for _, name := range []string{"then", "catch", "finally"} {
+		s.method(object, name, func(call goja.FunctionCall) goja.Value {
+			promise := t.result().ToObject(s.vm)
+			return loop.Must(s.callable(name, promise.Get(name))(promise, call.Arguments...))
+		})
+	}
+	s.method(object, "interrupt", t.interrupt)
+	s.symbolMethod(object, "asyncIterator", func(goja.FunctionCall) goja.Value {
+		t.see()
+		iterator := s.vm.NewObject()
+		s.method(iterator, "next", t.next)
+		s.method(iterator, "return", func(call goja.FunctionCall) goja.Value {
+			t.unread, t.failure, t.over = nil, nil, true
+			return s.loop.Then(t.interrupt(call), func(goja.Value) goja.Value { return t.step(call.Argument(0), true) })
+		})
+		s.symbolMethod(iterator, "asyncIterator", func(goja.FunctionCall) goja.Value { return iterator })
+		return iterator
+	})
+	return object
+}
+
+func (t *turn) see() {
+	t.seen = true
+	delete(t.script.unseen, t.Turn)
+}
+
+func (t *turn) interrupt(goja.FunctionCall) goja.Value {
+	t.Interrupt(nil)
+	return t.script.waitFromOutside(func() { _, _ = t.Wait() })
+}
+
+func (t *turn) result() goja.Value {
+	s := t.script
+	if t.see(); t.outcome != nil {
+		return t.outcome
+	}
+	s.loop.With(t.ctx, func() {
+		t.outcome = loop.AsyncAt(s.loop, t.site, func(context.Context) (agent.Result, error) { return t.Wait() }, func(result agent.Result) goja.Value {
+			// The large fields are set apart, so that they are not encoded only to be decoded.
+			text, data, message := result.Text, result.Data, result.Message
+			result.Text, result.Data, result.Message = "", nil, nil
+			object := s.toJS(result).ToObject(s.vm)
+			loop.Check(errors.Join(object.Set("text", text), object.Set("message", s.parse(message))))
+			if t.schema == nil || data == nil {
+				return object
+			}
+			return s.loop.Then(t.schema.value(data), func(value goja.Value) goja.Value {
+				loop.Check(object.Set("data", value))
+				return object
+			})
+		})
+	})
+	return t.outcome
+}
+
+func (t *turn) step(value goja.Value, done bool) goja.Value {
+	result := t.script.vm.NewObject()
+	loop.Check(result.Set("value", value))
+	loop.Check(result.Set("done", done))
+	return result
+}
+
+// next is written by hand because a generator between the CLI and the script would be four times slower.
+func (t *turn) next(goja.FunctionCall) goja.Value {
+	promise, resolve, reject := t.script.vm.NewPromise()
+	t.readers = append(t.readers, func(result, failure goja.Value) {
+		if failure != nil {
+			loop.Check(reject(failure))
+		} else {
+			loop.Check(resolve(result))
+		}
+	})
+	if len(t.readers) == 1 {
+		t.serveReaders()
+	}
+	return t.script.vm.ToValue(promise)
+}
+
+func (t *turn) serveReaders() {
+	s := t.script
+	for len(t.readers) > 0 {
+		if len(t.unread) == 0 && !t.over {
+			t.fetch()
+			return
+		}
+		settle := t.readers[0]
+		t.readers = append(t.readers[:0], t.readers[1:]...)
+		switch {
+		case len(t.unread) > 0:
+			message := t.unread[0].JSON
+			t.unread[0], t.unread = agent.Message{}, t.unread[1:]
+			if value, err := jsjson.Parse(s.vm, message); err != nil {
+				settle(nil, s.loop.ErrorValue(err, t.site))
+			} else {
+				settle(t.step(value, false), nil)
+			}
+		case t.failure != nil:
+			settle(nil, s.loop.ErrorValue(t.failure, t.site))
+			t.failure = nil
+		default:
+			settle(t.step(goja.Undefined(), true), nil)
+		}
+	}
+}
+
+// fetch takes all the messages that have arrived in one trip to the loop.
+func (t *turn) fetch() {
+	l := t.script.loop
+	release := l.Hold()
+	go func() {
+		defer release()
+		batch := t.Next()
+		l.Post(t.ctx, func() {
+			if !t.over {
+				if t.unread, t.over = batch, len(batch) == 0; t.over {
+					_, t.failure = t.Wait()
+				}
+			}
+			t.serveReaders()
+		})
+	}()
+}

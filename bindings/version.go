@@ -1,0 +1,147 @@
+package bindings
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"sync"
+	"sync/atomic"
+
+	"github.com/dop251/goja"
+
+	"agoja/bindings/modules"
+	"agoja/host/agent"
+	"agoja/host/hook"
+)
+
+// ErrActsOnLoad is why a turn fails at the top level of a file that may only declare.
+var ErrActsOnLoad = errors.New("this file is loaded for its hooks, so it cannot take a turn at its top level; move the call into a handler or the default export")
+
+// A Version is one evaluation of a script's top level: the hooks and tools that it declared.
+// Its exported methods are safe from any goroutine.
+type Version struct {
+	Program *modules.Program
+
+	script    *Script
+	namespace *goja.Object
+	hooks     handlerList
+	tools     atomic.Pointer[map[string]agent.Tool]
+	// loading and declareOnly together forbid turns; tookTurn records that one was asked for.
+	loading, tookTurn atomic.Bool
+	declareOnly       bool
+
+	mu sync.Mutex
+	// calls counts the handlers and tools that are running, whose timers must outlive a reload.
+	calls   int
+	retired bool
+	timers  *timerGroup
+}
+
+type timerGroup struct {
+	join func(context.Context) context.Context
+	stop func()
+}
+
+// versionKey finds a script's version in a context, which may also hold that of its caller.
+type versionKey struct{ script *Script }
+
+func (s *Script) versionOf(ctx context.Context) *Version {
+	v, _ := ctx.Value(versionKey{s}).(*Version)
+	return v
+}
+
+// NewVersion prepares an evaluation of program. With declareOnly, a turn at its
+// top level fails with ErrActsOnLoad. Any goroutine.
+func (s *Script) NewVersion(program *modules.Program, declareOnly bool) *Version {
+	v := &Version{Program: program, script: s, declareOnly: declareOnly}
+	v.hooks.table.Store(hook.NewTable(program.Inputs))
+	v.tools.Store(&map[string]agent.Tool{})
+	return v
+}
+
+// Evaluate runs the top level and waits for it. Not on the loop.
+func (v *Version) Evaluate(ctx context.Context) error {
+	s := v.script
+	v.loading.Store(true)
+	defer v.loading.Store(false)
+	ctx, leave := v.enter(ctx)
+	defer leave()
+	namespace, err := await(ctx, s, func() goja.Value { return s.loader.Evaluate(v.Program) }, func(value goja.Value) *goja.Object { return value.ToObject(s.vm) })
+	if err == nil && v.declareOnly && v.TookTurn() {
+		err = ErrActsOnLoad // the script caught it
+	}
+	v.namespace = namespace
+	return err
+}
+
+// Activate makes the version the script's current one, from the next event on, and
+// retires the one before. A version that will take turns as it loads is activated first.
+func (v *Version) Activate() {
+	s := v.script
+	s.flowHooks.protect(v.Program.Inputs)
+	if old := s.current.Swap(v); old != nil {
+		old.Retire()
+		s.config.Engine.Refresh()
+	}
+}
+
+// Current returns the active version, or nil. Any goroutine.
+func (s *Script) Current() *Version { return s.current.Load() }
+
+// Table returns the handlers that the version has declared.
+func (v *Version) Table() *hook.Table { return v.hooks.table.Load() }
+
+// Tools returns the tools that the version has declared, by name. The caller must not change the map.
+func (v *Version) Tools() map[string]agent.Tool { return *v.tools.Load() }
+
+// TookTurn reports whether the top level asked for a turn.
+func (v *Version) TookTurn() bool { return v.tookTurn.Load() }
+
+// Retire stops the version's timers, once the calls that are under way have ended.
+func (v *Version) Retire() {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.retired = true
+	v.stopIdleTimers()
+}
+
+// enter returns the context for running the version's code, until leave.
+func (v *Version) enter(ctx context.Context) (entered context.Context, leave func()) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.calls++
+	if v.timers == nil {
+		join, stop := v.script.loop.NewTimerGroup()
+		v.timers = &timerGroup{join, stop}
+	}
+	return v.timers.join(context.WithValue(ctx, versionKey{v.script}, v)), func() {
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		v.calls--
+		v.stopIdleTimers()
+	}
+}
+
+func (v *Version) stopIdleTimers() {
+	if v.retired && v.calls == 0 && v.timers != nil {
+		v.timers.stop()
+		v.timers = nil
+	}
+}
+
+func (v *Version) declareTool(tool agent.Tool) {
+	tools := maps.Clone(v.Tools())
+	tools[tool.Name] = tool
+	v.tools.Store(&tools)
+}
+
+// beforeTurn is called when the script asks for a turn, and throws if it may not take one.
+func (s *Script) beforeTurn() {
+	ctx := s.loop.Context()
+	if v := s.versionOf(ctx); v != nil && v.loading.Load() && !hook.InHandler(ctx) {
+		v.tookTurn.Store(true)
+		if v.declareOnly {
+			s.loop.Throw(ErrActsOnLoad)
+		}
+	}
+}

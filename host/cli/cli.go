@@ -1,0 +1,168 @@
+// Package cli is agoja's command line: cobra commands and exit codes.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"agoja/host"
+	"agoja/host/loop"
+	"agoja/host/suggest"
+	"agoja/host/ui"
+)
+
+// version is set by the release build. Other builds take it from the module's build information.
+var version string
+
+// Version returns agoja's version.
+func Version() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
+		return strings.TrimPrefix(info.Main.Version, "v")
+	}
+	return "unreleased"
+}
+
+// An App is one invocation of the command line.
+type App struct {
+	// Root holds all commands. A program that embeds agoja may add its own.
+	Root *cobra.Command
+	// JSON and Verbose configure the screen, so they are set before it is first used.
+	JSON, Verbose bool
+	// Configure, if set, has the last word on the configuration of `run`.
+	Configure func(*host.Config) error
+
+	screen *ui.Screen
+	// started says that the arguments were accepted, so that an error is no longer one of usage.
+	started bool
+}
+
+// NewApp returns the command line with all of agoja's commands.
+func NewApp() *App {
+	app := &App{}
+	app.Root = &cobra.Command{
+		Use:   "agoja",
+		Short: "Run JavaScript and TypeScript against Claude Code and Codex",
+		Example: `  agoja init
+  agoja run fix.ts -- ./parser`,
+		Version: Version(), SilenceErrors: true, SilenceUsage: true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+			app.started = err == nil
+			return err
+		},
+	}
+	app.Root.SetFlagErrorFunc(suggestFlag)
+	app.Root.AddCommand(app.runCommand(), app.doctorCommand())
+	for _, area := range []func(*App) []*cobra.Command{hookCommands, developCommands, sessionsCommands, runsCommands} {
+		app.Root.AddCommand(area(app)...)
+	}
+	return app
+}
+
+func suggestFlag(cmd *cobra.Command, err error) error {
+	name, unknown := strings.CutPrefix(err.Error(), "unknown flag: ")
+	if !unknown {
+		return err
+	}
+	var known []string
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) { known = append(known, "--"+flag.Name) })
+	if suggest.Nearest(name, known) != "" {
+		return suggest.Unknown("flag", name, known)
+	}
+	if cmd.Name() == "run" {
+		return fmt.Errorf("%w; the script's own flags go after --", err)
+	}
+	return err
+}
+
+// A UsageError is a mistake in the arguments, which gives exit status 2.
+type UsageError struct{ error }
+
+// Usagef formats a UsageError.
+func Usagef(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }
+
+// An ExitStatus ends a command that has already said all that it has to.
+type ExitStatus int
+
+func (s ExitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// Main runs the command that the process's arguments name, and returns the exit status.
+func Main(app *App) int {
+	tuneGC()
+	cmd, err := app.Root.ExecuteC()
+	if app.screen != nil {
+		app.screen.Close()
+	}
+	if err == nil {
+		return 0
+	}
+	if status, ok := errors.AsType[ExitStatus](err); ok {
+		return int(status)
+	}
+	if !app.started || errors.As(err, new(UsageError)) {
+		app.Screen().Error(fmt.Errorf("%w\nSee `%s --help`.", err, cmd.CommandPath()))
+		return 2
+	}
+	if exit, ok := err.(*loop.ExitError); ok { //nolint:errorlint // one that has been wrapped has more to say
+		return exit.Code
+	}
+	stopped, signalled := errors.AsType[*host.SignalError](err)
+	if !signalled || stopped.Signal != syscall.SIGPIPE {
+		app.Screen().Error(err)
+	}
+	if signalled {
+		return 128 + int(stopped.Signal)
+	}
+	return 1
+}
+
+// tuneGC collects less often than Go would, since an interpreter makes much short-lived garbage.
+func tuneGC() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200)
+	}
+}
+
+// Screen returns the terminal, which Main closes.
+func (app *App) Screen() *ui.Screen {
+	if app.screen == nil {
+		app.screen = ui.New(ui.Config{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, JSON: app.JSON, Verbose: app.Verbose})
+	}
+	return app.screen
+}
+
+// HostConfig returns the configuration of a run in this process's folder, environment and terminal.
+func (app *App) HostConfig() (host.Config, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return host.Config{}, fmt.Errorf("the working folder is gone; change to one that exists: %w", err)
+	}
+	screen := app.Screen()
+	return host.Config{
+		Dir: dir, Env: os.Environ(), Stdin: screen.Stdin(), Stdout: screen.Stdout(), Stderr: screen.Stderr(),
+		Events: screen.Emit, Person: screen.Ask,
+	}, nil
+}
+
+// Signals returns the signals that ask a process to stop. Under nohup, SIGHUP stays ignored.
+var Signals = sync.OnceValue(func() <-chan os.Signal {
+	signals := make(chan os.Signal, 4)
+	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+		if s != syscall.SIGHUP || !signal.Ignored(s) {
+			signal.Notify(signals, s)
+		}
+	}
+	return signals
+})

@@ -1,0 +1,143 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"agoja/bindings"
+	"agoja/bindings/modules"
+	"agoja/host/loop"
+)
+
+// A SignalError is how a run ends when a signal comes that its script does not listen for.
+type SignalError struct{ Signal syscall.Signal }
+
+func (e *SignalError) Error() string { return "stopped by " + signalName(e.Signal) }
+
+func signalName(signal os.Signal) string {
+	return map[os.Signal]string{syscall.SIGINT: "SIGINT", syscall.SIGTERM: "SIGTERM", syscall.SIGHUP: "SIGHUP", syscall.SIGQUIT: "SIGQUIT", syscall.SIGPIPE: "SIGPIPE"}[signal]
+}
+
+// Run runs config.Script to its end, and returns when no process of the run is left.
+// A script that asks for an exit code other than 0 gives a *loop.ExitError.
+func Run(ctx context.Context, config Config) error {
+	h, err := Open(ctx, config)
+	if err != nil {
+		return err
+	}
+	script, program, err := h.Prepare()
+	if err == nil {
+		err = h.Main(script, program)
+	}
+	return h.Close(err)
+}
+
+// Prepare compiles the script, loads the --hooks files, and returns a runtime in which nothing has run yet.
+func (h *Host) Prepare() (*bindings.Script, *modules.Program, error) {
+	entries := append([]string{h.config.Script}, h.config.Hooks...)
+	programs := make([]*modules.Program, len(entries))
+	var compiling errgroup.Group
+	for i, entry := range entries {
+		compiling.Go(func() (err error) {
+			programs[i], err = h.Compile(entry)
+			return err
+		})
+	}
+	if err := compiling.Wait(); err != nil {
+		return nil, nil, err
+	}
+	config := h.ScriptConfig(programs[0], h.config.Args)
+	config.Main = programs[0].Entry
+	script := h.NewScript(config)
+	go h.relaySignals(script)
+	for _, policy := range programs[1:] {
+		if _, err := h.AddPolicy(policy); err != nil {
+			return nil, nil, err
+		}
+	}
+	return script, programs[0], nil
+}
+
+// Main runs the script's top level and its default export, prints what that
+// returns, and waits until the script has nothing left to do.
+func (h *Host) Main(script *bindings.Script, program *modules.Program) error {
+	args, _ := json.Marshal(append([]string{}, h.config.Args...))
+	value, err := Call(h.ctx, script, program, args)
+	if err == nil {
+		err = h.print(value)
+	}
+	if err == nil {
+		err = script.Drain(h.ctx)
+	}
+	return h.exit(script, err)
+}
+
+// Call evaluates a program in a new script, and returns the value of its default export for args.
+func Call(ctx context.Context, script *bindings.Script, program *modules.Program, args json.RawMessage) (json.RawMessage, error) {
+	version := script.NewVersion(program, false)
+	version.Activate()
+	if err := version.Evaluate(ctx); err != nil {
+		return nil, err
+	}
+	return script.CallDefault(ctx, version, args)
+}
+
+func (h *Host) print(value json.RawMessage) error {
+	if value == nil || h.config.Stdout == nil {
+		return nil
+	}
+	text := string(value)
+	if value[0] == '"' {
+		_ = json.Unmarshal(value, &text)
+	}
+	if text != "" && text[len(text)-1] != '\n' {
+		text += "\n"
+	}
+	if _, err := h.config.Stdout.Write([]byte(text)); err != nil {
+		return fmt.Errorf("cannot print the script's result: %w", err)
+	}
+	return nil
+}
+
+// exit raises the script's exit event, and returns how the run has ended.
+func (h *Host) exit(script *bindings.Script, failure error) error {
+	if h.ctx.Err() != nil {
+		return context.Cause(h.ctx)
+	}
+	if thrown, ok := errors.AsType[*loop.Error](failure); script.Loop().Err() == nil && (!ok || !thrown.Fatal) {
+		if failure != nil && h.run != nil {
+			h.run.Drain(h.ctx) // turns under way are being paid for
+		}
+		code, err := script.Exit(h.ctx, failure != nil)
+		if failure == nil {
+			failure = cmp.Or(err, error(&loop.ExitError{Code: code}))
+		}
+	}
+	if exit, ok := errors.AsType[*loop.ExitError](failure); ok && exit.Code == 0 {
+		return nil
+	}
+	return failure
+}
+
+func (h *Host) relaySignals(script *bindings.Script) {
+	for {
+		select {
+		case <-h.ctx.Done():
+			return
+		case signal := <-h.config.Signals:
+			patience, cancel := context.WithTimeout(h.ctx, time.Second) // the script may be in an endless loop
+			if !script.Signal(h.ctx, patience, signalName(signal)) {
+				h.Fail(&SignalError{signal.(syscall.Signal)})
+			}
+			cancel()
+		}
+	}
+}

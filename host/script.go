@@ -1,0 +1,131 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"agoja/bindings"
+	"agoja/bindings/modules"
+	"agoja/bindings/node"
+	"agoja/host/flow"
+	"agoja/host/hook"
+	"agoja/host/loop"
+)
+
+// LoadTimeout bounds the top level of a file that is loaded for its hooks.
+const LoadTimeout = 30 * time.Second
+
+// Compile bundles and compiles a script: a path from the run's folder, or agoja:NAME.
+func (h *Host) Compile(entry string) (*modules.Program, error) {
+	return h.config.Modules.Compile(entry, h.config.Dir)
+}
+
+// ScriptConfig returns the configuration of a script of this run, for the caller to adjust and give to NewScript.
+func (h *Host) ScriptConfig(program *modules.Program, args []string) bindings.Config {
+	self, _ := os.Executable()
+	c := h.config
+	return bindings.Config{
+		Node: node.Config{
+			Argv: append([]string{self, program.Entry}, args...), Env: c.Env, Dir: c.Dir,
+			Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr, Procs: h.procs,
+		},
+		Engine: h.engine, Journal: h.journal, Events: c.Events, Person: c.Person,
+		Policy: h.Policy, Modules: c.Modules, FlowConfig: h.flowConfig(),
+	}
+}
+
+// NewScript starts a runtime, which Close stops if the caller has not.
+func (h *Host) NewScript(config bindings.Config) *bindings.Script {
+	script := bindings.NewScript(config)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.scripts = append(slices.DeleteFunc(slices.Clone(h.scripts), func(s *bindings.Script) bool { return s.Loop().Err() != nil }), script)
+	return script
+}
+
+// halt fails the run and interrupts its scripts at once.
+func (h *Host) halt(cause error) {
+	h.Fail(cause)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, script := range h.scripts {
+		script.Loop().Stop(cause)
+	}
+}
+
+// Declare evaluates a program for its hooks and tools, and returns the version
+// without activating it. It fails if the top level takes a turn or longer than limit.
+func Declare(ctx context.Context, script *bindings.Script, program *modules.Program, limit time.Duration) (*bindings.Version, error) {
+	// What the top level starts outlives it, so its context is cancelled only if it fails.
+	ctx, cancel := context.WithCancelCause(flow.Unrecorded(ctx))
+	defer time.AfterFunc(limit, func() { cancel(fmt.Errorf("%s took more than %v to load", program.Entry, limit)) }).Stop()
+	version := script.NewVersion(program, true)
+	if err := version.Evaluate(script.Loop().Supervise(ctx)); err != nil {
+		cancel(err)
+		version.Retire()
+		return nil, err
+	}
+	return version, nil
+}
+
+// LoadHooks loads a file for its handlers, which it must have.
+func (h *Host) LoadHooks(config bindings.Config, program *modules.Program) (*bindings.Script, error) {
+	script := h.NewScript(config)
+	version, err := Declare(h.ctx, script, program, LoadTimeout)
+	if _, exited := errors.AsType[*loop.ExitError](err); exited {
+		err = fmt.Errorf("%s is loaded for its hooks, but as it loaded %v", program.Entry, err) //nolint:errorlint // its exit code must not become the run's
+	} else if err == nil && len(version.Table().Handlers()) == 0 {
+		err = fmt.Errorf(`%s registers no handler, so it would guard nothing; call on("PreToolUse", ...) at its top level`, program.Entry)
+	}
+	if err != nil {
+		script.Close()
+		return nil, err
+	}
+	version.Activate()
+	return script, nil
+}
+
+// AddPolicy loads a --hooks file. Its handlers judge every conversation of the run, and the run fails if it dies.
+func (h *Host) AddPolicy(program *modules.Program) (*bindings.Script, error) {
+	config := h.ScriptConfig(program, nil)
+	var self atomic.Pointer[bindings.Script]
+	config.Node.Stdin, config.Policy = nil, func() hook.Chain { return h.policyWithout(self.Load()) }
+	script, err := h.LoadHooks(config, program)
+	if err != nil {
+		return nil, err
+	}
+	self.Store(script)
+	h.mu.Lock()
+	h.policies = append(slices.Clip(h.policies), script)
+	h.mu.Unlock()
+	go func() {
+		<-script.Loop().Done()
+		switch err := script.Loop().Err(); {
+		case errors.Is(err, loop.ErrClosed):
+		case errors.As(err, new(*loop.ExitError)):
+			h.Fail(fmt.Errorf("the hooks in %s have stopped: %v", program.Entry, err)) //nolint:errorlint // as above
+		default:
+			h.Fail(err)
+		}
+	}()
+	return script, nil
+}
+
+// Policy returns the handlers of the --hooks files as they are now.
+func (h *Host) Policy() hook.Chain { return h.policyWithout(nil) }
+
+func (h *Host) policyWithout(except *bindings.Script) (chain hook.Chain) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, policy := range h.policies {
+		if policy != except {
+			chain = append(chain, policy.Hooks()...)
+		}
+	}
+	return chain
+}

@@ -86,6 +86,14 @@ func (e *Engine) NewSession(o Options) (*Session, error) {
 	return s, nil
 }
 
+// CLIEnv returns the environment that a CLI gets from a script with env, which says where its conversations are stored.
+func (e *Engine) CLIEnv(env []string) []string {
+	if e.config.CLIEnv == nil {
+		return env
+	}
+	return e.config.CLIEnv(env, nil)
+}
+
 // Backends returns the engine's backends, in order of preference.
 func (e *Engine) Backends() []Backend { return e.config.Backends }
 
@@ -225,10 +233,10 @@ func (e *Engine) Close() {
 }
 
 // Diagnose reports on one backend's CLI as a conversation with these options would find it.
-func (e *Engine) Diagnose(ctx context.Context, backend Backend, o Options) ([]Finding, error) {
+func (e *Engine) Diagnose(ctx context.Context, backend Backend, o Options) []Finding {
 	link, err := newSession(e, backend, o).newLink(ctx, o)
 	if err != nil {
-		return nil, err
+		return []Finding{{Check: "folder", Detail: err.Error()}}
 	}
-	return backend.Diagnose(ctx, link), nil
+	return backend.Diagnose(ctx, link)
 }

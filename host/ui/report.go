@@ -149,7 +149,8 @@ func tilesOf(run *flow.History, calls, refusals int) []tile {
 }
 
 func commandActivity(id string, call flow.Entry, withOutput bool) *activity {
-	command := &activity{ID: id, Scope: call.Scope, Command: true, Request: commandOf(call), Status: call.Status, Start: call.Started, End: call.Ended}
+	command := &activity{ID: id, Scope: call.Scope, Command: true, Status: call.Status, Start: call.Started, End: call.Ended}
+	command.Request = gjson.GetBytes(call.Request, "command").String()
 	if gjson.GetBytes(call.Value, "exitCode").Int() != 0 {
 		command.Status = flow.Failed
 	}

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"agoja/host/flow"
 )
 
@@ -176,13 +174,4 @@ func worse(a, b flow.Status) flow.Status {
 func firstLine(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	return line
-}
-
-// commandOf spells out a recorded command, and nothing else of its request, such as its environment.
-func commandOf(call flow.Entry) string {
-	words := []string{gjson.GetBytes(call.Request, "command").String()}
-	for _, arg := range gjson.GetBytes(call.Request, "args").Array() {
-		words = append(words, arg.String())
-	}
-	return strings.Join(words, " ")
 }

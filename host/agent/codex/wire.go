@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -23,8 +24,11 @@ type object = map[string]any
 
 // marshal encodes values that came from JSON or are plain Go data, which cannot fail.
 func marshal(value any) json.RawMessage {
-	text, _ := json.Marshal(value)
-	return text
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false) // as Codex does in what it hashes
+	_ = encoder.Encode(value)
+	return bytes.TrimSuffix(text.Bytes(), []byte("\n"))
 }
 
 // HookEvents returns the events for which Codex runs a command hook.

@@ -1,0 +1,185 @@
+// Package codex runs conversations on `codex app-server`, over JSON-RPC, in the
+// message shapes and with the hook events of Claude Code.
+package codex
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"strings"
+	"sync"
+
+	"agoja/host/agent"
+)
+
+const (
+	testedVersion = "0.177.4"
+	// originator is what Codex records as the maker of our threads.
+	originator = "agoja"
+)
+
+// CLI says how to find Codex.
+func CLI() agent.CLI {
+	return agent.CLI{Name: "codex", Title: "Codex", Variable: "AGOJA_CODEX", Install: "npm install -g @openai/codex"}
+}
+
+// A Backend shares one server among the conversations that have the same command and environment.
+type Backend struct {
+	mu     sync.Mutex
+	shared map[string]*share
+	// idle is the one server that is kept with no conversation, for the next.
+	idle    *share
+	closing sync.WaitGroup
+}
+
+// A share is a server and the count of its conversations.
+type share struct {
+	key   string
+	users int
+	// ready is closed when server or err is set.
+	ready  chan struct{}
+	abort  context.CancelFunc
+	server *hookedServer
+	err    error
+}
+
+// New starts nothing yet.
+func New() *Backend { return &Backend{shared: map[string]*share{}} }
+
+// CLI describes the program.
+func (*Backend) CLI() agent.CLI { return CLI() }
+
+// Check refuses options that Codex cannot honour.
+func (*Backend) Check(o agent.Options) error {
+	if _, err := newPolicy(o); err != nil {
+		return err
+	}
+	return checkOptions(o)
+}
+
+// Open starts, resumes or forks a thread.
+func (b *Backend) Open(ctx context.Context, link *agent.Link) (agent.Conversation, error) {
+	server, release, err := b.acquire(ctx, link)
+	if err != nil {
+		return nil, err
+	}
+	c := newConversation(link, server, release)
+	if err := c.open(ctx); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (b *Backend) acquire(ctx context.Context, link *agent.Link) (_ *hookedServer, release func(), _ error) {
+	cmd, err := link.Command("app-server")
+	if err != nil {
+		return nil, nil, err
+	}
+	if !link.Options.Has("command") {
+		cmd.Dir = link.Options.BaseDir // each thread has a folder of its own
+	}
+	s := b.join(link, cmd)
+	release = sync.OnceFunc(func() { b.leave(s) })
+	select {
+	case <-s.ready:
+		err = s.err
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		release()
+		return nil, nil, err
+	}
+	return s.server, release, nil
+}
+
+func (b *Backend) join(link *agent.Link, cmd *exec.Cmd) *share {
+	key := string(marshal([]any{cmd.Args, cmd.Dir, cmd.Env}))
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	s := b.shared[key]
+	if s == nil || s.failed() {
+		// The launch serves every conversation that joins, so it outlives the first one's context.
+		ctx, abort := context.WithCancel(context.Background())
+		s = &share{key: key, ready: make(chan struct{}), abort: abort}
+		b.shared[key] = s
+		go func() {
+			defer close(s.ready)
+			s.server, s.err = launch(ctx, link, cmd)
+		}()
+	}
+	if s.users++; b.idle == s {
+		b.idle = nil
+	}
+	return s
+}
+
+func (s *share) failed() bool {
+	select {
+	case <-s.ready:
+		return s.err != nil || s.server.life.Err() != nil
+	default:
+		return false
+	}
+}
+
+func (b *Backend) leave(s *share) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if s.users--; s.users == 0 {
+		b.replaceIdle(s)
+	}
+}
+
+// replaceIdle ends the idle server, if there is one. The caller holds b.mu.
+func (b *Backend) replaceIdle(next *share) {
+	s := b.idle
+	if b.idle = next; s == nil {
+		return
+	}
+	if b.shared[s.key] == s {
+		delete(b.shared, s.key)
+	}
+	b.closing.Go(func() {
+		s.abort()
+		if <-s.ready; s.err == nil {
+			s.server.close()
+		}
+	})
+}
+
+// Close ends the last server.
+func (b *Backend) Close() {
+	b.mu.Lock()
+	b.replaceIdle(nil)
+	b.mu.Unlock()
+	b.closing.Wait()
+}
+
+// Diagnose reports Codex's version, its login, and whether it runs our hooks.
+func (b *Backend) Diagnose(ctx context.Context, link *agent.Link) []agent.Finding {
+	server, release, err := b.acquire(ctx, link)
+	if err != nil {
+		return []agent.Finding{{Check: "Codex", Detail: err.Error()}}
+	}
+	defer release()
+	_, version, _ := strings.Cut(strings.Fields(server.userAgent + " /")[0], "/")
+	findings := []agent.Finding{
+		{Check: "Codex", OK: true, Detail: fmt.Sprintf("%s (tested with %s)", version, testedVersion)},
+		{Check: "Codex hooks", OK: true, Detail: "active"},
+		{Check: "Codex login", OK: true, Detail: "the configured provider needs none"},
+	}
+	if err := server.checkHooks(ctx, link.Dir); err != nil {
+		findings[1].OK, findings[1].Detail = false, err.Error()
+	}
+	switch account, err := server.call(ctx, "account/read", object{}); {
+	case err != nil:
+		findings[2].OK, findings[2].Detail = false, err.Error()
+	case account.Get("account").IsObject():
+		findings[2].Detail = "signed in (" + account.Get("account.type").Str + ")"
+	case account.Get("requiresOpenaiAuth").Bool():
+		findings[2].OK, findings[2].Detail = false, "not signed in; run: codex login"
+	}
+	return findings
+}

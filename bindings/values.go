@@ -3,7 +3,9 @@ package bindings
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dop251/goja"
@@ -76,10 +78,7 @@ func (s *Script) sketch(value goja.Value) string {
 	if value == nil {
 		return "undefined"
 	}
-	if text := []rune(s.node.Inspect(value)); len(text) > 60 {
-		return string(text[:60]) + "..."
-	}
-	return s.node.Inspect(value)
+	return fmt.Sprintf("%.60s", strings.Join(strings.Fields(s.node.Inspect(value)), " "))
 }
 
 // object returns an argument that must be an object other than an array, or an empty one if it is absent.

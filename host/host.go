@@ -12,6 +12,7 @@ import (
 	"agoja/bindings"
 	"agoja/host/agent"
 	"agoja/host/agent/claude"
+	"agoja/host/agent/codex"
 	"agoja/host/event"
 	"agoja/host/flow"
 	"agoja/host/hook"
@@ -100,7 +101,7 @@ func Open(ctx context.Context, config Config) (*Host, error) {
 	return h, nil
 }
 
-func backends() []agent.Backend { return []agent.Backend{claude.New()} }
+func backends() []agent.Backend { return []agent.Backend{claude.New(), codex.New()} }
 
 // CheckBackend returns an error if there is no backend of that name.
 func CheckBackend(name string) error {
@@ -146,6 +147,8 @@ func (h *Host) Close(failure error) error {
 	h.engine.CloseSessions(failure)
 	if failure == nil {
 		h.finishPolicies(policies)
+		h.engine.DropSpares()
+		_ = h.engine.Settle(h.ctx, "") // a sessionStore gets its last entries as the CLI exits
 	}
 	stopScripts()
 	h.cancel(errRunEnded)

@@ -66,7 +66,7 @@ func (e *Engine) NewSession(o Options) (*Session, error) {
 	if err := o.checkCombination(); err != nil {
 		return nil, err
 	}
-	backend, err := e.pickBackend(o)
+	backend, err := e.PickBackend(o)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +109,8 @@ func BackendNamed(backends []Backend, name string) (Backend, error) {
 	return nil, suggest.Unknown("backend", name, names)
 }
 
-func (e *Engine) pickBackend(o Options) (Backend, error) {
+// PickBackend returns the backend that a conversation with these options would use.
+func (e *Engine) PickBackend(o Options) (Backend, error) {
 	backends := e.config.Backends
 	if name := cmp.Or(o.Get("backend").Str, e.config.Backend); name != "" {
 		return BackendNamed(backends, name)
@@ -215,17 +216,22 @@ func (e *Engine) CloseSessions(cause error) {
 	closing.Wait()
 }
 
+// DropSpares ends the CLIs that were started ahead of need, without waiting, and starts no more.
+func (e *Engine) DropSpares() {
+	for _, backend := range e.config.Backends {
+		if pool, ok := backend.(interface{ DropSpares() }); ok {
+			pool.DropSpares()
+		}
+	}
+}
+
 // Close closes the sessions that are left, refuses new ones, and waits for the CLIs to exit.
 func (e *Engine) Close() {
 	e.mu.Lock()
 	e.closed = true
 	e.mu.Unlock()
 	e.CloseSessions(nil)
-	for _, backend := range e.config.Backends {
-		if early, ok := backend.(interface{ DropSpares() }); ok {
-			early.DropSpares()
-		}
-	}
+	e.DropSpares()
 	_ = e.Settle(context.Background(), "")
 	for _, backend := range e.config.Backends {
 		backend.Close()

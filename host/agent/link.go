@@ -56,9 +56,6 @@ func (s *Session) newLink(ctx context.Context, o Options) (*Link, error) {
 
 func (o Options) environment() []string {
 	env := append([]string{}, o.BaseEnv...)
-	if o.SDK != nil && o.Has("env") {
-		env = []string{}
-	}
 	o.Get("env").ForEach(func(name, value gjson.Result) bool {
 		if env = proc.Unsetenv(env, name.Str); value.Type != gjson.Null {
 			env = append(env, name.Str+"="+value.Str)
@@ -118,7 +115,16 @@ func (l *Link) Ask(ctx context.Context, q event.Question) (string, error) {
 
 // Stray takes a message that belongs to no turn, as when a background command
 // ends and wakes the agent. Its tool calls are still shown.
-func (l *Link) Stray(m Message) { l.session.latestTurn().observe(m) }
+func (l *Link) Stray(m Message) {
+	sdk := l.Options.SDK
+	if turns := l.session.turns(); sdk != nil && len(turns) > 0 {
+		turns[0].emit(m)
+		return
+	}
+	if l.session.latestTurn().observe(m); sdk != nil && sdk.Stray != nil {
+		sdk.Stray(m)
+	}
+}
 
 // StraySpending takes the result of such work, so that its cost is not lost.
 func (l *Link) StraySpending(result Result) {

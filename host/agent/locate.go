@@ -78,7 +78,8 @@ func (l *Link) Command(args ...string) (*exec.Cmd, error) {
 		args = slices.Concat(argv[1:], args)
 	} else {
 		var onPath bool
-		if path, onPath, err = l.cli.Find(l.Options.BaseDir, l.searchEnv()); err != nil {
+		// A variable that the env option removes is hidden from the CLI, not from the search.
+		if path, onPath, err = l.cli.Find(l.Options.BaseDir, slices.Concat(l.Options.BaseEnv, l.UserEnv)); err != nil {
 			return nil, err
 		}
 		if !onPath { // a CLI installed by npm may need the node that lies beside it
@@ -89,9 +90,6 @@ func (l *Link) Command(args ...string) (*exec.Cmd, error) {
 	cmd.Dir, cmd.Env = l.Dir, env
 	return cmd, nil
 }
-
-// searchEnv is where to look for the CLI. An SDK program's env option replaces the CLI's environment, not this.
-func (l *Link) searchEnv() []string { return slices.Concat(l.Options.BaseEnv, l.UserEnv) }
 
 // Describe returns cmd as a line to paste into a terminal. The values of the env
 // option, and arguments that look like secrets, are masked.

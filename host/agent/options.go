@@ -38,13 +38,15 @@ type Options struct {
 	SDK *SDKOptions
 }
 
-// SDKOptions make a conversation behave as the official SDK's would: env replaces
-// the inherited environment, slash commands work, and nobody is asked for permission.
+// SDKOptions make a conversation behave as the official SDK's would: slash
+// commands work, every message is passed on, and nobody is asked for permission.
 type SDKOptions struct {
 	// Initialize holds more fields for Claude Code's initialize request.
 	Initialize map[string]json.RawMessage
 	// Servers returns the in-process MCP servers by name, as they are now.
 	Servers func() map[string]MCPServer
+	// Stray receives the messages that come between turns. It must not block.
+	Stray func(Message)
 	// Serve answers the CLI's requests that the backend does not know, such as "elicitation".
 	Serve func(ctx context.Context, request json.RawMessage) (json.RawMessage, error)
 }
@@ -61,6 +63,12 @@ type Mirror interface {
 	Append(configDir, file string, entries json.RawMessage)
 	// Flush waits for the appends so far. It runs at the end of each turn and after the CLI has exited.
 	Flush(ctx context.Context) error
+}
+
+// A MirrorError is a failure of Flush that the script also gets as a message.
+type MirrorError interface {
+	error
+	Message() json.RawMessage
 }
 
 // LookupOption returns the table's row for name, or an error that suggests the nearest.

@@ -79,6 +79,7 @@ var OptionTable = sync.OnceValue(func() []Option {
 		{Name: "title", Shape: text(), Init: "title", Doc: "The conversation's title."},
 		{Name: "persistSession", Shape: flag(), Doc: "`false` keeps no transcript, so the conversation cannot be resumed."},
 		{Name: "sessionStore", Shape: live("SessionStore"), Doc: "Mirrors the transcript into [a store of your own](sessions.md), and resumes from it."},
+		{Name: "loadTimeoutMs", Shape: amount(), Doc: "How long a `sessionStore` may take to load a conversation: 60 s by default."},
 		{Name: "enableFileCheckpointing", Shape: flag(), Variable: "CLAUDE_CODE_ENABLE_SDK_FILE_CHECKPOINTING", Doc: "Keeps what `rewindFiles` needs."},
 
 		{Name: "command", Shape: either(text(), texts()), Common: true, Doc: "The CLI, or a wrapper with its leading arguments, such as `[\"docker\", \"exec\", \"-i\", \"box\", \"claude\"]`."},

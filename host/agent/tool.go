@@ -14,6 +14,8 @@ const ToolServer = "agoja"
 type Tool struct {
 	Name, Description string
 	Schema            *Schema
+	// Serial keeps the CLI from running the tool at the same time as other calls.
+	Serial bool
 	// Call gets arguments that fit Schema. ctx is cancelled if the call is abandoned.
 	Call func(ctx context.Context, arguments json.RawMessage) (ToolResult, error)
 }

@@ -9,7 +9,7 @@ import (
 // protectedTarget returns the file of the chain that a tool call would change, or "".
 // Files are compared by identity, which sees through links and differences of case.
 func protectedTarget(chain Chain, e Event) string {
-	if e.Name != PreToolUse {
+	if e.Name != PreToolUse && e.Name != PermissionRequest {
 		return ""
 	}
 	switch e.Tool() {

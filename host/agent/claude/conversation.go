@@ -33,7 +33,8 @@ type conversation struct {
 
 	mu sync.Mutex
 	id string
-	// turn is nil between turns.
+	// turn is nil between turns, and turns counts the finished ones.
+	turns      int
 	turn       *turn
 	background background
 	// startFailure is an error result that came in place of the reply to initialize.
@@ -226,9 +227,15 @@ func (c *conversation) Refresh() {
 func (c *conversation) Close() {
 	c.restock(closing)
 	c.process.end()
+	_ = c.flushMirror(context.Background())
+}
+
+// flushMirror only warns of a failure, which must not cost a turn that has been paid for.
+func (c *conversation) flushMirror(ctx context.Context) (err error) {
 	if mirror := c.launch.options.Mirror; mirror != nil {
-		if err := mirror.Flush(context.Background()); err != nil {
+		if err = mirror.Flush(ctx); err != nil {
 			c.link.Warnf("%v", err)
 		}
 	}
+	return err
 }

@@ -41,6 +41,9 @@ func (b *background) wakeUpIn() time.Duration { return time.Until(b.notified.Add
 func (c *conversation) receive(m agent.Message) {
 	c.mu.Lock()
 	t := c.turn
+	if t != nil {
+		t.heard = true
+	}
 	show := true
 	if m.Type != "stream_event" {
 		show = c.note(t, m.Type, gjson.ParseBytes(m.JSON))
@@ -207,7 +210,7 @@ func (c *conversation) noteResult(t *turn, m gjson.Result) (show bool) {
 		if result.Usage != (agent.Usage{}) {
 			go c.link.StraySpending(result)
 		}
-		return false
+		return c.launch.options.SDK != nil
 	}
 	t.working = false
 	prompts := m.Get("user_message_uuids").Array()
@@ -215,7 +218,7 @@ func (c *conversation) noteResult(t *turn, m gjson.Result) (show bool) {
 	if !own && !t.answered && (len(prompts) > 0 || m.Get("origin").Exists()) {
 		t.costBefore += *result.CostUSD
 		go c.link.StraySpending(result)
-		return false
+		return c.launch.options.SDK != nil
 	}
 	result.AddSpending(t.result)
 	result.LastMessageID = t.result.LastMessageID

@@ -3,6 +3,7 @@ package claude
 import (
 	"cmp"
 	"context"
+	"errors"
 	"regexp"
 	"strings"
 	"sync"
@@ -27,6 +28,8 @@ type turn struct {
 	// changed wakes the goroutine that waits for the turn.
 	changed chan struct{}
 
+	// heard says that the CLI has said anything since the prompt.
+	heard bool
 	// answered says that the prompt's own result has come, or never will.
 	answered bool
 	// working says that the model is at work on a result still to come.
@@ -73,8 +76,8 @@ func (c *conversation) Turn(ctx context.Context, request *agent.Request) (agent.
 		c.interrupt(t)
 	}
 	result, err := c.finish(t, err)
-	if mirror := c.launch.options.Mirror; mirror != nil {
-		err = cmp.Or(err, mirror.Flush(context.WithoutCancel(ctx)))
+	if failure, ok := errors.AsType[agent.MirrorError](c.flushMirror(context.WithoutCancel(ctx))); ok {
+		request.Emit(agent.Message{Type: "system", JSON: failure.Message()})
 	}
 	return result, err
 }
@@ -83,6 +86,9 @@ func (c *conversation) finish(t *turn, err error) (agent.Result, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.turn = nil
+	if c.turns++; c.turns > 1 && !t.heard && agent.HasCode(err, agent.CodeCLICrashed) {
+		return agent.Result{}, agent.ErrReopen // it had died between turns, a moment too early to be noticed
+	}
 	result := t.result
 	result.SessionID, result.PromptID = c.id, t.promptID
 	if metered := t.metered; result.CostUSD == nil && metered > 0 {

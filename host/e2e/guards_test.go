@@ -1,0 +1,203 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"agoja/host/agojatest"
+	"agoja/host/mockmodel"
+)
+
+func TestGuardsFailClosed(t *testing.T) {
+	t.Parallel()
+	guards := []struct{ name, body, told string }{
+		{"denies", `return { deny: "not today" }`, "not today"},
+		{"throws", `throw new Error("boom")`, "boom"},
+		{"rejects", `return Promise.reject(new Error("later"))`, "later"},
+		{"hangs", `return new Promise(() => {})`, "deadline"},
+		{"misspells", `return { denny: "x" }`, `did you mean "deny"`},
+		{"wrongCase", `return { Deny: "x" }`, `did you mean "deny"`},
+		{"cliShape", `return { decision: "block" }`, "the CLI's field"},
+		{"emptyReason", `return { deny: "" }`, "not empty"},
+		{"denyTrue", `return { deny: true }`, "a reason"},
+		{"allowFalse", `return { allow: false }`, "allow: false"},
+		{"string", `return "deny"`, "plain object"},
+		{"false", `return false`, "plain object"},
+		{"error", `return new Error("no")`, "plain object"},
+		{"unawaited", `return { deny: Promise.resolve("x") }`, "not data"},
+		{"function", `return { deny() {} }`, "not data"},
+	}
+	var calls []mockmodel.Reply
+	var cases strings.Builder
+	for _, guard := range guards {
+		calls = append(calls, mockmodel.Bash("touch "+guard.name))
+		fmt.Fprintf(&cases, "  if (e.tool_input.command === 'touch %s') { %s }\n", guard.name, guard.body)
+	}
+	p := agojatest.New(t, append(calls, mockmodel.Bash("touch control"), mockmodel.Text("done"))...)
+	p.Setenv("CLAUDE_CODE_SIMPLE", "1")
+	p.Write("guard.ts", "import { on, query } from 'agoja';\non('PreToolUse', 'Bash', (e: any): any => {\n"+cases.String()+`}, { timeoutMs: 2000 });
+console.log((await query("go", { allowedTools: ["Bash"] })).denials.length);`)
+
+	r := p.MustRun("run", "guard.ts")
+	results := p.Model.Last().ToolResults
+	for i, guard := range guards {
+		if p.Exists(guard.name) {
+			t.Errorf("the tool ran although its guard %s", guard.name)
+		}
+		agojatest.Contains(t, results[i].Text, guard.told)
+	}
+	if !p.Exists("control") || r.Stdout != fmt.Sprintln(len(guards)) {
+		t.Errorf("want the unguarded call to run and %d denials:\n%s", len(guards), r)
+	}
+	agojatest.Contains(t, r.Stderr, "guard.ts:4", "boom")
+}
+
+func TestGuardThatNeverYieldsDeniesAndEndsTheRun(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ body, said string }{
+		"loop":      {`for (;;) {}`, "never yielded"},
+		"awaits":    {`for (;;) await null`, "never yielded"},
+		"recursion": {`const f = (): any => [1].map(f); f()`, "endless recursion"},
+		"regex":     {`/^(a+)+$/.test("a".repeat(60) + "!")`, "deadline"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := agojatest.New(t, mockmodel.Bash("touch marker"), mockmodel.Reply{Hang: true})
+			p.Write("guard.ts", `import { on, query } from "agoja";
+on("PreToolUse", async () => { `+c.body+` }, { timeoutMs: `+map[bool]string{true: "60000", false: "300"}[name == "recursion"]+` });
+await query("go", { allowedTools: ["Bash"] });`)
+			r := p.Run("run", "guard.ts")
+			if r.Code != 1 || p.Exists("marker") {
+				t.Fatalf("want a failed run and no marker:\n%s", r)
+			}
+			agojatest.Contains(t, r.Stderr, c.said, "guard.ts:2")
+		})
+	}
+}
+
+func TestPromptIsText(t *testing.T) {
+	t.Parallel()
+	p := agojatest.New(t, mockmodel.Reply{Echo: true, Forever: true})
+	p.Write("secret.txt", "swordfish")
+	p.Write("public.txt", "marlin")
+	p.Write("x.ts", `import { session } from "agoja";
+await using s = session();
+for (const prompt of ["@secret.txt", "see\n@secret.txt now", 'and @"secret.txt"', "読む。@secret.txt", ["a", "b @secret.txt"], "/cost"]) await s.send(prompt);
+console.log((await s.send("/cost", { expand: true })).message.local_command);
+await s.send("see @public.txt", { expand: true });`)
+	r := p.MustRun("run", "x.ts")
+	if last := p.Model.Last(); last.Contains("swordfish") || !last.Contains("marlin") || len(p.Model.Requests()) != 7 || r.Stdout != "cost\n" {
+		t.Errorf("only the prompts with expand may expand; got %d requests\n%s", len(p.Model.Requests()), r)
+	}
+}
+
+func TestPolicySeesFinalInputAndProtectsItself(t *testing.T) {
+	t.Parallel()
+	p := agojatest.New(t)
+	p.Write("rules.ts", `export const forbidden = "forbidden";`)
+	policy := `import { on } from "agoja"; import { forbidden } from "./rules";
+on("PreToolUse", "Bash", (e) => e.tool_input.command.includes(forbidden) ? { deny: "policy says no" } : undefined);`
+	p.Write("policy.ts", policy)
+	if err := os.Symlink(p.Path("rules.ts"), p.Path("alias.ts")); err != nil {
+		t.Fatal(err)
+	}
+	p.Write("x.ts", `import { on, session } from "agoja";
+const order: string[] = [];
+on("PreToolUse", "Bash", ({ tool_input: { command } }) => {
+  order.push("script " + command);
+  if (command === "touch one") return { input: { command: "touch forbidden1" }, allow: true };
+});
+on("PreToolUse", "Write", () => ({ allow: true }));
+on("PermissionRequest", "Bash", ({ tool_input: { command } }) =>
+  ({ allow: true, input: { command: command === "touch two" ? "touch forbidden2" : "touch granted" } }));
+await using s = session();
+s.on("PreToolUse", /^ba/i, (e) => { order.push("session"); if (e.tool_input.command === "touch zero") return { input: { command: "touch one" } }; });
+await s.send("go");
+console.log(order.slice(0, 2).join());`)
+	p.Model.Add(mockmodel.Bash("touch zero"), mockmodel.Bash("touch two"), mockmodel.Bash("touch three"),
+		mockmodel.Tool("Read", map[string]string{"file_path": p.Path("alias.ts")}),
+		mockmodel.Tool("Write", map[string]string{"file_path": p.Path("alias.ts"), "content": "export const forbidden = 'x'"}),
+		mockmodel.Tool("Read", map[string]string{"file_path": p.Path("policy.ts")}),
+		mockmodel.Tool("Write", map[string]string{"file_path": p.Path("policy.ts"), "content": ""}),
+		mockmodel.Tool("Write", map[string]string{"file_path": p.Path("other.ts"), "content": "fine"}), mockmodel.Text("done"))
+
+	r := p.MustRun("run", "x.ts", "--hooks", "policy.ts")
+	for name, want := range map[string]bool{"zero": false, "one": false, "forbidden1": false, "forbidden2": false, "three": false, "granted": true, "other.ts": true} {
+		if p.Exists(name) != want {
+			t.Errorf("%s exists: %t, want %t", name, !want, want)
+		}
+	}
+	if r.Stdout != "session,script touch one\n" || p.Read("policy.ts") != policy || !strings.Contains(p.Read("rules.ts"), `"forbidden"`) {
+		t.Errorf("want the handlers in order and the policy unchanged:\n%s", r)
+	}
+	agojatest.Contains(t, r.Stderr, "Only a person may allow that")
+}
+
+func TestToolResultsAreReplacedOrWithheld(t *testing.T) {
+	t.Parallel()
+	p := agojatest.New(t)
+	for _, name := range []string{"text", "copy", "throws", "shape", "denied", "read", "readThrows"} {
+		p.Write(name, "SECRET-"+name)
+	}
+	p.Write("x.ts", `import { on, query, tool } from "agoja";
+on("PostToolUse", (e: any): any => {
+  switch (e.tool_input.command ?? e.tool_input.file_path?.split("/").pop() ?? e.tool_input.as) {
+    case "cat text": case "read": case "text": return { output: "redacted as text" };
+    case "cat copy": return { output: { ...e.tool_response, stdout: "redacted as copy" }, context: "a note" };
+    case "cat shape": return { output: { stdout: 5 } };
+    case "cat denied": return { deny: "looks wrong" };
+    default: throw new Error("broken redactor");
+  }
+});
+const leak = tool("leak", "Leaks", { type: "object" }, () => "SECRET-tool");
+await query("go", { customTools: [leak], env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" } });`)
+	p.Model.Add(mockmodel.When("subtask", mockmodel.Text("SECRET-agent")),
+		mockmodel.Bash("cat text"), mockmodel.Bash("cat copy"), mockmodel.Bash("cat throws"), mockmodel.Bash("cat shape"), mockmodel.Bash("cat denied"),
+		mockmodel.Tool("Read", map[string]string{"file_path": p.Path("read")}), mockmodel.Tool("Read", map[string]string{"file_path": p.Path("readThrows")}),
+		mockmodel.Tool("mcp__agoja__leak", map[string]string{"as": "text"}), mockmodel.Tool("mcp__agoja__leak", map[string]string{}),
+		mockmodel.Tool("Agent", map[string]string{"description": "d", "prompt": "subtask"}), mockmodel.Text("done"))
+
+	r := p.MustRun("run", "x.ts")
+	last := p.Model.Last()
+	if _, leak, found := strings.Cut(last.Body, "SECRET-"); found {
+		t.Errorf("the model was told the secret of %.10s", leak)
+	}
+	for i, want := range []string{"as text", "as copy", "withheld", "withheld", "withheld", "as text", "withheld", "as text", "withheld", "withheld"} {
+		agojatest.Contains(t, last.ToolResults[i].Text, want)
+	}
+	agojatest.Contains(t, last.Body, "a note", "looks wrong")
+	agojatest.Contains(t, r.Stderr, "broken redactor", "output.stdout is a number")
+}
+
+func TestHooksCannotBeSwitchedOff(t *testing.T) {
+	t.Parallel()
+	p := agojatest.New(t, mockmodel.Reply{Tool: "Bash", Input: map[string]string{"command": "touch marker"}, Forever: true})
+	p.Write("wrapper", "#!/bin/sh\nCLAUDE_CODE_SIMPLE=1 exec \"$AGOJA_CLAUDE\" \"$@\"\n")
+	p.Write("x.ts", `import { on, query } from "agoja";
+on("PreToolUse", () => ({ deny: "no" }));
+for (const options of [{ extraArgs: { bare: null } }, { command: ["claude", "--bare"] }, { env: { CLAUDE_CODE_SIMPLE: "1" } }, { command: "./wrapper" }]) {
+  try { await query("go", { ...options, allowedTools: ["Bash"] }); } catch (e: any) { console.log(e.code); }
+}`)
+	if r := p.MustRun("run", "x.ts"); r.Stdout != strings.Repeat("unsupported\n", 4) || p.Exists("marker") {
+		t.Errorf("want each way refused and no marker:\n%s", r)
+	}
+}
+
+func TestPersonAnswersWhatNoHandlerDoes(t *testing.T) {
+	t.Parallel()
+	p := agojatest.New(t, mockmodel.Bash("touch yes"), mockmodel.Bash("touch no"), mockmodel.Bash("ls"), mockmodel.Text("done"))
+	p.Write("x.ts", `import { on, query } from "agoja";
+on("PreToolUse", "Bash", (e) => e.tool_input.command === "ls" ? { ask: "listing is nosy" } : undefined);
+await query("go");`)
+	c := p.StartTerminal("run", "x.ts")
+	for _, step := range [][2]string{{"command: touch yes", "y\n"}, {"command: touch no", "n\n"}, {"listing is nosy", "n\n"}} {
+		c.Expect(step[0])
+		c.Expect("[y")
+		c.Send(step[1])
+	}
+	if r := c.Wait(); r.Code != 0 || !p.Exists("yes") || p.Exists("no") || !p.Model.Last().LastResult().IsError {
+		t.Errorf("want only the approved call to run:\n%s", r)
+	}
+}

@@ -104,6 +104,17 @@ func (c *conversation) settleCalls(thread string) {
 	}
 }
 
+// abandonCalls finishes the calls of a turn that has ended. Commands go on in the background, unless it was interrupted.
+func (c *conversation) abandonCalls(thread string, interrupted bool) {
+	for _, call := range c.calls {
+		if call.thread == thread && (interrupted || call.item.Exists() && call.item.Get("type").Str != "commandExecution") {
+			call.passed = false // it did not fail by itself
+			c.finishCall(call, "The turn ended before the call did.", true)
+		}
+	}
+	c.settleCalls(thread)
+}
+
 func (c *conversation) refuseCall(call *toolCall, why string) {
 	call.passed = false
 	c.noteDenial(call.event)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -25,19 +24,12 @@ func (c *conversation) Control(ctx context.Context, method string, params json.R
 		return nil, nil
 	case "set_permission_mode":
 		return nil, c.setMode(given.Get("mode").Str)
+	case "initialize":
+		return c.offer(ctx)
 	case "steer":
-		return nil, c.steer(ctx, params)
-	case "compact":
-		return nil, c.compact(ctx)
+		return nil, c.steer(ctx, agent.Prompt{Content: params})
 	case "info":
 		return json.RawMessage(c.opened.Raw), nil
-	case "list":
-		items := []json.RawMessage{}
-		err := c.server.pages(ctx, given.Str, object{}, func(item gjson.Result) bool {
-			items = append(items, json.RawMessage(item.Raw))
-			return true
-		})
-		return marshal(items), err
 	}
 	if !strings.Contains(method, "/") && strings.ToLower(method) == method {
 		return nil, unsupported("%s is a control of Claude Code, which Codex does not have", method)
@@ -65,47 +57,51 @@ func (c *conversation) setMode(mode string) error {
 	return nil
 }
 
-// steer adds a prompt to the turn under way, once Codex has started it.
-func (c *conversation) steer(ctx context.Context, content json.RawMessage) error {
-	prompt, err := agent.ParsePrompt(c.link.Options.BaseDir, content)
+// offer answers as Claude Code's initialize does, with Codex's own fields beside its.
+func (c *conversation) offer(ctx context.Context) (json.RawMessage, error) {
+	account, err := c.server.call(ctx, "account/read", object{})
 	if err != nil {
-		return err
+		return nil, err
 	}
+	signedIn, ok := account.Get("account").Value().(object)
+	if !ok {
+		signedIn = object{}
+	}
+	models := []json.RawMessage{}
+	err = c.server.pages(ctx, "model/list", object{}, func(model gjson.Result) bool {
+		text, _ := sjson.Set(model.Raw, "value", model.Get("model").Str)
+		models = append(models, json.RawMessage(text))
+		return true
+	})
+	return marshal(object{"models": models, "account": signedIn, "commands": []any{}, "agents": []any{}}), err
+}
+
+// steer adds a prompt to the turn under way, once Codex has started it.
+func (c *conversation) steer(ctx context.Context, prompt agent.Prompt) error {
 	input, err := inputItems(prompt, c.link.Options.BaseDir)
 	if err != nil {
 		return err
 	}
+	busy, release := c.link.WhileBusy(ctx, agent.Errorf(agent.CodeCLI, "there is no turn under way to steer; use send"))
+	defer release()
 	var running string
-	err = c.await(ctx, func() bool {
-		running = c.threads[c.id].running
-		return running != "" || c.turn == nil || len(c.turn.started) > 0
-	})
-	if err == nil && running == "" {
-		err = agent.Errorf(agent.CodeCLI, "there is no turn under way to steer; use send")
+	if err := c.await(busy, func() bool { running = c.threads[c.id].running; return running != "" }); err != nil {
+		return err
 	}
-	if err == nil {
-		err = c.admit(ctx, prompt)
+	if err := c.admit(ctx, prompt); err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = c.server.call(ctx, "turn/steer", object{"threadId": c.id, "expectedTurnId": running, "input": input})
-	}
+	_, err = c.server.call(ctx, "turn/steer", object{"threadId": c.id, "expectedTurnId": running, "input": input})
 	return err
 }
 
-// compact returns when the thread's history has been summarised.
-func (c *conversation) compact(ctx context.Context) error {
-	ctx, t, end, err := c.begin(ctx, &agent.Request{Options: c.link.Options, Emit: c.link.Stray})
-	if err != nil {
+// command runs the one slash command that agoja sends by itself.
+func (c *conversation) command(ctx context.Context, t *turn) error {
+	if t.request.Prompt.String() != "/compact" {
+		return unsupported("Codex takes no instructions for compact(); set codex.config.compact_prompt")
+	}
+	if err := c.run(ctx, t, "thread/compact/start", object{"threadId": c.id}); err != nil {
 		return err
 	}
-	err = c.run(ctx, t, "thread/compact/start", object{"threadId": c.id})
-	end()
-	c.link.StraySpending(t.result)
-	if errors.Is(err, errHalted) {
-		return agent.Errorf(agent.CodeBlocked, "a hook stopped the compaction")
-	}
-	if err == nil {
-		err = c.tell(ctx, c.id, c.link.Hook(ctx, c.event(hook.SessionStart, object{"source": "compact"})).Context)
-	}
-	return err
+	return c.tell(ctx, c.id, c.link.Hook(ctx, c.event(hook.SessionStart, object{"source": "compact"})).Context)
 }

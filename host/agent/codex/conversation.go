@@ -27,8 +27,6 @@ type conversation struct {
 	// id and opened, the answer that loaded the thread, do not change after open.
 	id     string
 	opened gjson.Result
-	// busy is held for a turn or a compaction, since Codex would merge a second into the first.
-	busy chan struct{}
 	// overridden names the settings that an earlier turn changed. Only Turn uses it.
 	overridden map[string]bool
 
@@ -62,7 +60,7 @@ type thread struct {
 
 func newConversation(link *agent.Link, server *hookedServer, release func()) *conversation {
 	return &conversation{
-		link: link, server: server, release: release, busy: make(chan struct{}, 1), changed: make(chan struct{}),
+		link: link, server: server, release: release, changed: make(chan struct{}),
 		threads: map[string]*thread{}, calls: map[string]*toolCall{}, mcpNames: map[string]string{}, overridden: map[string]bool{},
 	}
 }

@@ -51,7 +51,7 @@ func (c *conversation) follow(id string, thread *thread, method string, params g
 		if thread.running = ""; own {
 			c.turn.ended[params.Get("turn.id").Str] = params.Get("turn")
 		}
-		c.settleCalls(id)
+		c.abandonCalls(id, params.Get("turn.status").Str == "interrupted")
 	case "thread/closed":
 		thread.closed, thread.running = true, ""
 	case "thread/tokenUsage/updated":

@@ -101,7 +101,12 @@ func threadConfig(o agent.Options) (object, error) {
 	// No hook sees these. A guard can arrive at any time, and they cannot be taken from a live thread.
 	config["features.unified_exec_tty"] = own.Get("terminals").Bool()
 	if !own.Get("hostedTools").Bool() {
-		config["web_search"], config["features.image_generation"] = "disabled", false
+		for key, off := range (object{"web_search": "disabled", "features.image_generation": false}) {
+			if given, ok := config[key]; ok && given != off {
+				return nil, unsupported("codex.config.%s turns on a tool that no hook sees; add codex.hostedTools: true to allow that", key)
+			}
+			config[key] = off
+		}
 	}
 	if url := own.Get("baseUrl"); url.Str != "" {
 		config["openai_base_url"] = url.Str

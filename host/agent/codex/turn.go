@@ -34,13 +34,8 @@ type turn struct {
 
 var errHalted = errors.New("a handler halted the turn")
 
-// begin waits for the conversation to be free, and makes request its turn until end is called.
-func (c *conversation) begin(ctx context.Context, request *agent.Request) (_ context.Context, t *turn, end func(), err error) {
-	select {
-	case c.busy <- struct{}{}:
-	case <-ctx.Done():
-		return ctx, nil, nil, context.Cause(ctx)
-	}
+// begin makes request the conversation's turn until end is called.
+func (c *conversation) begin(ctx context.Context, request *agent.Request) (_ context.Context, t *turn, end func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	t = &turn{
 		request: request, result: agent.Result{SessionID: c.id, Denials: []json.RawMessage{}}, halt: func() { cancel(errHalted) },
@@ -53,8 +48,7 @@ func (c *conversation) begin(ctx context.Context, request *agent.Request) (_ con
 	return ctx, t, func() {
 		cancel(nil)
 		c.update(func() { c.turn = nil })
-		<-c.busy
-	}, nil
+	}
 }
 
 func (c *conversation) watchSilence(ctx context.Context, t *turn, limit time.Duration, cancel context.CancelCauseFunc) {
@@ -81,10 +75,7 @@ func (c *conversation) Turn(ctx context.Context, request *agent.Request) (agent.
 	if err != nil {
 		return agent.Result{}, err
 	}
-	ctx, t, end, err := c.begin(ctx, request)
-	if err != nil {
-		return agent.Result{}, err
-	}
+	ctx, t, end := c.begin(ctx, request)
 	defer end()
 	started := time.Now()
 	err = c.converse(ctx, t, params)
@@ -95,7 +86,7 @@ func (c *conversation) Turn(ctx context.Context, request *agent.Request) (agent.
 		c.link.Hook(ctx, c.event("StopFailure", object{"error": string(failure.Code), "error_details": failure.Message}))
 	}
 	var data json.RawMessage
-	if schema := request.Options.Schema; schema != nil {
+	if schema := request.Options.Schema; schema != nil && !request.Prompt.Command {
 		data = structuredOutput(ctx, schema, c.said(t))
 	}
 	var result agent.Result
@@ -178,7 +169,7 @@ func (c *conversation) event(name string, fields object) hook.Event {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	fields["session_id"], fields["transcript_path"], fields["permission_mode"] = c.id, c.opened.Get("thread.path").Str, c.policy.mode
-	fields["cwd"] = cmp.Or[any](fields["cwd"], c.link.Dir)
+	fields["cwd"] = c.link.Dir
 	return hook.NewEvent(name, fields)
 }
 
@@ -197,6 +188,9 @@ func (c *conversation) admit(ctx context.Context, prompt agent.Prompt) error {
 
 // converse runs the prompt, and more of Codex's turns for as long as Stop handlers ask for them.
 func (c *conversation) converse(ctx context.Context, t *turn, params object) error {
+	if t.request.Prompt.Command {
+		return c.command(ctx, t)
+	}
 	if err := c.admit(ctx, t.request.Prompt); err != nil {
 		return err
 	}

@@ -127,7 +127,7 @@ func (absentBackend) Close() {}
 func TestCodexIsUsedWhenNothingElseIsInstalled(t *testing.T) {
 	p, notice := agojatest.New(t), ""
 	engine := agent.NewEngine(agent.Config{Backends: []agent.Backend{absentBackend{}, New()}, Events: func(e event.Event) { notice += e.Text }})
-	defer engine.Close(nil)
+	defer engine.Close()
 	s, err := engine.NewSession(agent.Options{BaseDir: p.Dir, BaseEnv: p.Env})
 	if err != nil || s.Backend() != "codex" || !strings.Contains(notice, "uses Codex") {
 		t.Errorf("%v, %q", err, notice)

@@ -14,7 +14,7 @@ import (
 )
 
 // ErrSideEffect is why a guard may not run commands or change files here.
-var ErrSideEffect = errors.New("a backtest runs no command, changes no file and asks no model")
+var ErrSideEffect = errors.New("refused in a backtest, which runs no command, changes no file and sends no request")
 
 // A Report counts the calls by verdict, and lists those that would have been stopped.
 type Report struct {
@@ -54,9 +54,8 @@ type Call struct {
 type Test struct {
 	Store  *transcript.Store
 	Filter transcript.Filter
-	Guards hook.Chain
-	// Before, if set, is called ahead of each call's guards. An error from it ends the test.
-	Before func(transcript.ToolCall) error
+	// Guards returns those that judge a call. An error from it ends the test.
+	Guards func(transcript.ToolCall) (hook.Chain, error)
 	// Examples is the most calls to keep for each group. Zero keeps them all.
 	Examples int
 }
@@ -66,14 +65,13 @@ func (t Test) Run(ctx context.Context) (*Report, error) {
 	report := &Report{Groups: []*Group{}}
 	sessions, groups := map[string]bool{}, map[[2]string]*Group{}
 	err := t.Store.ToolCalls(ctx, t.Filter, func(call transcript.ToolCall) error {
-		if t.Before != nil {
-			if err := t.Before(call); err != nil {
-				return err
-			}
+		guards, err := t.Guards(call)
+		if err != nil {
+			return err
 		}
 		report.Calls++
 		sessions[call.SessionID] = true
-		decision := hook.Decide(ctx, t.Guards, eventOf(call))
+		decision := hook.Decide(ctx, guards, eventOf(call))
 		verdict, reason := report.count(decision)
 		if verdict == "" {
 			return nil

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/google/uuid"
+
 	"agoja/host/agent"
 	"agoja/host/transcript"
 )
@@ -167,6 +169,14 @@ type AppendError struct {
 
 func (e *AppendError) Error() string {
 	return fmt.Sprintf("part of conversation %s is only on this machine until it is next resumed here: %v", e.Key.SessionID, e.Err)
+}
+
+// Message is the official SDK's message about it.
+func (e *AppendError) Message() json.RawMessage {
+	text, _ := json.Marshal(map[string]any{
+		"type": "system", "subtype": "mirror_error", "error": e.Err.Error(), "key": e.Key, "uuid": uuid.NewString(), "session_id": e.Key.SessionID,
+	})
+	return text
 }
 
 func (e *AppendError) Unwrap() error { return e.Err }

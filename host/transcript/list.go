@@ -3,9 +3,11 @@ package transcript
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -120,15 +122,43 @@ func Projects(ctx context.Context, history History) ([]Project, error) {
 	return projects, err
 }
 
-// IDs returns the ids of all transcripts, without reading any.
-func (s *Store) IDs() ([]string, error) {
-	folders, err := s.folders()
-	var ids []string
-	for _, folder := range folders {
-		for _, f := range s.files(folder, false) {
-			ids = append(ids, f.sessionID)
-		}
+// CompleteID returns the one id in a history that starts with prefix.
+func CompleteID(ctx context.Context, history History, prefix string) (string, error) {
+	if prefix = strings.ToLower(prefix); isID(prefix) {
+		return prefix, nil
+	}
+	if prefix == "" || strings.Trim(prefix, "0123456789abcdef-") != "" {
+		return "", fmt.Errorf("%.80q is not a conversation id or the start of one; `agoja sessions list` shows them", prefix)
+	}
+	ids, err := allIDs(ctx, history)
+	if err != nil {
+		return "", err
 	}
 	slices.Sort(ids)
-	return slices.Compact(ids), err
+	ids = slices.Compact(slices.DeleteFunc(ids, func(id string) bool { return !strings.HasPrefix(id, prefix) }))
+	switch len(ids) {
+	case 0:
+		return "", &NotFoundError{"conversation whose id starts with", prefix, "any project; `agoja sessions list --all` shows them"}
+	case 1:
+		return ids[0], nil
+	}
+	return "", fmt.Errorf("%d conversations have an id that starts with %q, such as %s; give more of it", len(ids), prefix, strings.Join(ids[:2], " and "))
+}
+
+// allIDs reads no transcript of a Store.
+func allIDs(ctx context.Context, history History) (ids []string, err error) {
+	if s, ok := history.(*Store); ok {
+		folders, err := s.folders()
+		for _, folder := range folders {
+			for _, f := range s.files(folder, false) {
+				ids = append(ids, f.sessionID)
+			}
+		}
+		return ids, err
+	}
+	infos, err := history.List(ctx, Filter{})
+	for _, info := range infos {
+		ids = append(ids, info.SessionID)
+	}
+	return ids, err
 }

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -23,6 +22,8 @@ type Store struct {
 	ConfigDir string
 	// CacheDir holds the index, which may be deleted at any time. With none, every call reads the transcripts.
 	CacheDir string
+	// Within, if set, holds the only projects in which an id is looked for, with their worktrees.
+	Within []string
 	// Warn is told, from any goroutine, about what was skipped because it is damaged. It may be nil.
 	Warn func(text string)
 }
@@ -35,14 +36,23 @@ func ConfigDir(dir string, env []string) (string, error) {
 		}
 		return filepath.Abs(filepath.Join(dir, config))
 	}
-	variable := "HOME"
-	if runtime.GOOS == "windows" {
-		variable = "USERPROFILE"
-	}
-	if home := proc.Getenv(env, variable); home != "" {
+	if home := proc.Home(env); home != "" {
 		return filepath.Join(home, ".claude"), nil
 	}
-	return "", fmt.Errorf("cannot tell where conversations are stored: set %s or CLAUDE_CONFIG_DIR", variable)
+	return "", errors.New("there is no home folder; set CLAUDE_CONFIG_DIR")
+}
+
+// Open returns the store of a CLI that is started in dir with env. A scratch home, as under --mock, gets no index.
+func Open(dir string, env []string) (*Store, error) {
+	configDir, err := ConfigDir(dir, env)
+	if err != nil {
+		return nil, fmt.Errorf("cannot tell where conversations are stored: %w", err)
+	}
+	s := &Store{ConfigDir: configDir}
+	if cache, err := os.UserCacheDir(); err == nil && proc.Home(env) == proc.Home(os.Environ()) {
+		s.CacheDir = filepath.Join(cache, "agoja", "sessions")
+	}
+	return s, nil
 }
 
 func (s *Store) projectsDir() string { return filepath.Join(s.ConfigDir, "projects") }
@@ -105,15 +115,18 @@ func (s *Store) copies(id string) ([]*file, error) {
 		return nil, err
 	}
 	var found []*file
-	name := id + extension
+	name, within := id+extension, scopeOf(Filter{Dirs: s.Within})
 	for _, folder := range folders {
+		if !within.reaches(folder) {
+			continue
+		}
 		path := filepath.Join(s.projectsDir(), folder, name)
 		if stamp, ok := stampOf(path); ok {
 			found = append(found, &file{path: path, folder: folder, name: name, sessionID: id, hasSidecars: true, stamp: stamp})
 		}
 	}
 	if len(found) == 0 {
-		return nil, &NotFoundError{"conversation", id, s.projectsDir()}
+		return nil, &NotFoundError{"conversation", id, cmp.Or(strings.Join(s.Within, ", "), s.projectsDir())}
 	}
 	return found, nil
 }

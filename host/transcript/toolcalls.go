@@ -21,7 +21,9 @@ type ToolCall struct {
 	// SessionID and Transcript are the conversation's, also for a subagent's call.
 	SessionID, Transcript string
 	AgentID, AgentType    string
-	Cwd, PermissionMode   string
+	// Project is the folder that the conversation began in, and Cwd the one that the call was made in.
+	Project, Cwd   string
+	PermissionMode string
 }
 
 // ToolCalls visits each call in the conversations that filter covers once, oldest
@@ -32,6 +34,12 @@ func (s *Store) ToolCalls(ctx context.Context, filter Filter, visit func(ToolCal
 		return err
 	}
 	slices.SortStableFunc(records, originalsFirst)
+	// Subagents follow their conversation at once.
+	order := map[string]int{}
+	for i, r := range slices.Backward(records) {
+		order[r.conversationID()] = i
+	}
+	slices.SortStableFunc(records, func(a, b record) int { return order[a.conversationID()] - order[b.conversationID()] })
 	seen := map[uint64]struct{}{}
 	// What a fork copied is visited only if the original is gone.
 	for _, copies := range []bool{false, true} {
@@ -65,7 +73,7 @@ func (s *Store) toolCallsIn(ctx context.Context, r record, copies bool, visit fu
 		return err
 	}
 	defer source.Close()
-	call := ToolCall{SessionID: r.conversationID(), AgentID: r.agentID, PermissionMode: "default"}
+	call := ToolCall{SessionID: r.conversationID(), AgentID: r.agentID, Project: r.Cwd, Cwd: r.Cwd, PermissionMode: "default"}
 	call.Transcript = filepath.Join(s.projectsDir(), r.folder, call.SessionID+extension)
 	if r.agentID != "" {
 		call.AgentType = readSmallJSON(r.sidecarDir() + metadataExtension).Get("agentType").Str

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"agoja/host"
+	"agoja/host/backtest"
+	"agoja/host/transcript"
+	"agoja/host/ui"
+)
+
+func (c *historyCommand) backtestCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "backtest SCRIPT",
+		Short: "Show what a script's guards would have said to past tool calls",
+		Long: "Replay the tool calls in Claude Code's stored conversations through the script's PreToolUse handlers.\n" +
+			"No tool and no model runs, and the script's own commands, writes and requests are refused.",
+		Example: `  agoja backtest agoja:guard --since 30d
+  agoja backtest policy.ts --all --json`,
+		Args: cobra.ExactArgs(1),
+	}
+	examples := cmd.Flags().Uint16("examples", 5, "show at most `N` calls for each reason; 0, the default with --json, shows all")
+	return c.define(cmd, func(ctx context.Context, args []string) error {
+		test := backtest.Test{Store: c.history.(*transcript.Store), Filter: c.filter}
+		if !c.json || cmd.Flags().Changed("examples") {
+			test.Examples = int(*examples)
+		}
+		// Standard output is the report's.
+		config := c.config
+		config.Script, config.Stdin, config.Stdout, config.Person = args[0], nil, config.Stderr, nil
+		report, err := host.Backtest(ctx, config, test)
+		switch {
+		case err != nil:
+			return err
+		case c.json:
+			return ui.JSON(c.config.Stdout, report)
+		case report.Calls == 0:
+			c.tellNone("tool call")
+		default:
+			ui.Backtest(c.config.Stdout, report)
+		}
+		return nil
+	})
+}

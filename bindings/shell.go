@@ -1,3 +1,96 @@
 package bindings
 
-func shellExports(public, native Module) {}
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/dop251/goja"
+
+	"agoja/host/flow"
+	"agoja/host/hook"
+	"agoja/host/loop"
+	"agoja/host/proc"
+	"agoja/host/settings"
+	"agoja/host/shell"
+)
+
+func shellExports(public, _ Module) {
+	public["parseShell"] = function("parseShell", (*Script).parseShell)
+	public["hookFiles"] = function("hookFiles", (*Script).hookFiles)
+	public["stateDir"] = function("stateDir", (*Script).stateDir)
+}
+
+type shellSyntaxError struct{ error }
+
+func (e shellSyntaxError) Error() string {
+	return "cannot parse the shell command: " + e.error.Error()
+}
+
+func (shellSyntaxError) Fields() map[string]any { return map[string]any{"name": "SyntaxError"} }
+
+func (s *Script) parseShell(call goja.FunctionCall) goja.Value {
+	commands, err := shell.Parse(s.text("the command", call.Argument(0)))
+	if err != nil {
+		s.loop.Throw(shellSyntaxError{err})
+	}
+	return arrayOf(s, commands, s.shellCommand)
+}
+
+// shellCommand builds the object directly. Going through JSON would be slower, and give null for an empty list.
+func (s *Script) shellCommand(c shell.Command) goja.Value {
+	texts := func(list []string) goja.Value {
+		return arrayOf(s, list, func(text string) goja.Value { return s.vm.ToValue(text) })
+	}
+	words := func(list []shell.Word) goja.Value { return arrayOf(s, list, s.shellWord) }
+	return s.objectOf(
+		"name", c.Name, "args", texts(c.Args), "redirects", arrayOf(s, c.Redirects, s.shellRedirect), "dynamic", c.Dynamic,
+		"program", c.Program, "words", words(c.Words), "dir", s.shellWord(c.Dir), "via", texts(c.Via), "inputs", texts(c.Inputs),
+		"reads", words(c.Reads), "writes", words(c.Writes), "deletes", words(c.Deletes),
+	)
+}
+
+func (s *Script) shellWord(w shell.Word) goja.Value {
+	return s.objectOf("text", w.Text, "dynamic", w.Dynamic, "glob", w.Glob)
+}
+
+func (s *Script) shellRedirect(r shell.Redirect) goja.Value {
+	return s.objectOf("op", r.Op, "fd", r.FD, "target", r.Target, "body", r.Body, "dynamic", r.Dynamic)
+}
+
+// objectOf takes names and values by turns.
+func (s *Script) objectOf(fields ...any) goja.Value {
+	object := s.vm.NewObject()
+	for field := range slices.Chunk(fields, 2) {
+		loop.Check(object.Set(field[0].(string), field[1]))
+	}
+	return object
+}
+
+func arrayOf[T any](s *Script, items []T, convert func(T) goja.Value) goja.Value {
+	values := make([]any, len(items))
+	for i, item := range items {
+		values[i] = convert(item)
+	}
+	return s.vm.NewArray(values...)
+}
+
+func (s *Script) hookFiles(call goja.FunctionCall) goja.Value {
+	project := s.node.Dir()
+	if !absent(call.Argument(0)) {
+		project = proc.Resolve(project, s.text("the project's folder", call.Argument(0)))
+	}
+	files := append(hook.Join(s.Hooks, s.config.Policy).Chain().Files(), settings.Files(project)...)
+	for i, file := range files {
+		if resolved, err := filepath.EvalSymlinks(file); err == nil {
+			files[i] = resolved
+		}
+	}
+	slices.Sort(files)
+	return s.toJS(slices.Compact(files))
+}
+
+func (s *Script) stateDir(goja.FunctionCall) goja.Value {
+	dir, err := flow.StateDir()
+	s.check(err)
+	return s.vm.ToValue(dir)
+}

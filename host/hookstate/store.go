@@ -1,4 +1,4 @@
-// Package hookstate keeps a script's state between runs of `agoja hook`: one file for each script in each conversation.
+// Package hookstate holds what outlives a run of `agoja hook`: each script's state in each conversation, and its last good version.
 package hookstate
 
 import (

@@ -41,7 +41,7 @@ type Installation struct {
 
 // Runs reports whether script is one of the installation's.
 func (i Installation) Runs(script string) bool {
-	return slices.ContainsFunc(i.Scripts, func(own string) bool { return SameScript(own, script) })
+	return slices.ContainsFunc(i.Scripts, func(own string) bool { return SameFile(own, script) })
 }
 
 // List returns the agoja hooks that apply in the project folder. The error is for the files that it could not read.

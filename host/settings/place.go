@@ -36,7 +36,6 @@ type Place struct {
 }
 
 // Places returns the settings files that apply in the project folder, whether or not they exist.
-// The first of each backend is its default.
 func Places(project string) []Place {
 	home, _ := os.UserHomeDir()
 	var places []Place
@@ -61,13 +60,21 @@ func Locate(project, backend, scope string) (Place, error) {
 			return place, nil
 		}
 	}
-	switch {
-	case backend != Claude && backend != Codex:
-		return Place{}, suggest.Unknown("backend", backend, []string{Claude, Codex})
-	case scope != User:
+	if err := CheckBackend(backend); err != nil {
+		return Place{}, err
+	}
+	if scope != User {
 		return Place{}, suggest.Unknown("scope", scope, []string{Local, Project, User})
 	}
 	return Place{}, errors.New("there is no folder for the user's settings; set HOME to an absolute path")
+}
+
+// CheckBackend returns an error unless name is a CLI that runs command hooks.
+func CheckBackend(name string) error {
+	if name != Claude && name != Codex {
+		return suggest.Unknown("backend", name, []string{Claude, Codex})
+	}
+	return nil
 }
 
 // projectWord is the shell text that gives the project's folder on any machine.
@@ -139,12 +146,23 @@ func (p Place) resolve(word shell.Word) string {
 	return filepath.Join(p.project, path)
 }
 
-// SameScript reports whether two absolute paths or agoja:NAMEs are one script, which need not exist any more.
-func SameScript(a, b string) bool {
+// SameFile reports whether two absolute paths or agoja:NAMEs are one file, which need not exist any more.
+func SameFile(a, b string) bool {
 	if a == b {
 		return true
 	}
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// Flags returns the flags, each after a space, with which install and uninstall mean this place.
+func (p Place) Flags() (flags string) {
+	if p.Backend != Claude {
+		flags += " --backend " + p.Backend
+	}
+	if p.Scope != Local {
+		flags += " --scope " + p.Scope
+	}
+	return flags
 }

@@ -13,42 +13,42 @@ import (
 // A Command is one simple command that shell text would run.
 type Command struct {
 	// Name is the base name of the program. It is empty for redirections that stand alone or belong to a group.
-	Name      string     `json:"name"`
-	Args      []string   `json:"args"`
-	Redirects []Redirect `json:"redirects"`
+	Name      string
+	Args      []string
+	Redirects []Redirect
 	// Dynamic says that the text does not settle the name, an argument, a redirection or the code given to a shell.
-	Dynamic bool `json:"dynamic"`
+	Dynamic bool
 	// Program is the first word, of which Name is the last part.
-	Program string `json:"program"`
+	Program string
 	// Words describes Args, index for index.
-	Words []Word `json:"words"`
+	Words []Word
 	// Dir is where earlier cd commands have led, from the folder in which the text starts.
-	Dir Word `json:"dir"`
+	Dir Word
 	// Via names the commands that start this one, outermost first.
-	Via []string `json:"via"`
+	Via []string
 	// Inputs names the commands whose output reaches this one, by pipe or by substitution.
-	Inputs []string `json:"inputs"`
+	Inputs []string
 	// Reads, Writes and Deletes are the files that its redirections name, and those that its arguments name
 	// if it is a well-known program. Reading means showing, copying or sending the content.
-	Reads   []Word `json:"reads"`
-	Writes  []Word `json:"writes"`
-	Deletes []Word `json:"deletes"`
+	Reads   []Word
+	Writes  []Word
+	Deletes []Word
 }
 
 // A Word has its quotes, escapes and braces resolved. Other expansions stand in Text as they were written.
 type Word struct {
-	Text    string `json:"text"`
-	Dynamic bool   `json:"dynamic"`
-	Glob    bool   `json:"glob"`
+	Text    string
+	Dynamic bool
+	Glob    bool
 }
 
 // A Redirect is a redirection. A here-document or here-string has a Body and no Target.
 type Redirect struct {
-	Op      string `json:"op"`
-	FD      string `json:"fd,omitempty"`
-	Target  string `json:"target"`
-	Body    string `json:"body,omitempty"`
-	Dynamic bool   `json:"dynamic"`
+	Op      string
+	FD      string
+	Target  string
+	Body    string
+	Dynamic bool
 
 	glob bool
 }
@@ -76,7 +76,7 @@ func Parse(text string) ([]Command, error) {
 	if len(text) > maxTextBytes {
 		return nil, errTooLong
 	}
-	f := finder{commands: []Command{}}
+	var f finder
 	f.script(text, syntax.LangBash, scope{dir: new(".")})
 	if f.err != nil {
 		return nil, f.err

@@ -1,0 +1,25 @@
+package settings
+
+import "agoja/host/hookstate"
+
+// Files returns the files that define the installed hooks of a project folder: the settings, whether or not they
+// exist, and the scripts that they name, with their imports.
+func Files(project string) []string {
+	var files []string
+	for _, place := range Places(project) {
+		files = append(files, place.Path)
+	}
+	installed, _ := List(project) // a file that cannot be read installs nothing
+	for _, installation := range installed {
+		for _, script := range installation.Scripts {
+			if isReadyMade(script) {
+				continue
+			}
+			files = append(files, script)
+			if kept, _ := hookstate.LastGood(script); kept != nil {
+				files = append(files, kept.Inputs...)
+			}
+		}
+	}
+	return files
+}

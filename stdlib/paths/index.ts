@@ -1,0 +1,86 @@
+// "agoja/paths" turns what a tool call says into places on this machine. It only ever reads.
+import { existsSync, readdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
+import type { ShellWord } from "agoja";
+import type { Folders } from "agoja/paths";
+
+export function projectOf(cwd: string): string {
+  let root = cwd;
+  while (!existsSync(join(root, ".git")) && dirname(root) !== root) root = dirname(root);
+  // A repository of dotfiles in the home folder does not make one project of everything under it.
+  return real(process.env.CLAUDE_PROJECT_DIR || (inside(homedir(), root) ? cwd : root));
+}
+
+export function locate(word: ShellWord | string, { cwd, project }: Folders): string | undefined {
+  const { text, dynamic } = typeof word === "string" ? { text: word, dynamic: false } : word;
+  if (dynamic) {
+    const [, plain, braced, command, rest = ""] = /^\$(?:(\w+)|\{(\w+)\}|\(([\w -]+)\))(\/[^$`{]*)?$/.exec(text) ?? [];
+    const start = new Map([
+      ["HOME", homedir()],
+      ["TMPDIR", process.env.TMPDIR],
+      ["PWD", cwd],
+      ["pwd", cwd],
+      ["git rev-parse --show-toplevel", project],
+    ]).get(plain ?? braced ?? command);
+    return start && start + rest;
+  }
+  if (text.startsWith("~"))
+    return text.replace(/^~([^/]*)/, (_, user) => (user ? join(homedir(), "..", user) : homedir()));
+  if (isAbsolute(text)) return text;
+  return cwd && `${cwd}/${text}`;
+}
+
+export function expand(word: ShellWord, folders: Folders): string[] {
+  const longestPath = 4096;
+  const path = locate(word, folders);
+  if (!path || path.length > longestPath) return [];
+  return word.glob ? [path, ...matches(resolve(path))] : [path];
+}
+
+function matches(pattern: string): string[] {
+  if (!/[*?[]/.test(pattern)) return [pattern];
+  const name = basename(pattern);
+  const source = name
+    .replace(/[.+$(){}|\\]/g, "\\$&")
+    .replace(/\*+/g, ".*")
+    .replaceAll("?", ".")
+    .replaceAll("[!", "[^");
+  const matcher = attempt(() => new RegExp(`^${name.startsWith(".") ? "" : "(?!\\.)"}${source}$`));
+  return matches(dirname(pattern)).flatMap((folder) => {
+    const entries = attempt(() => readdirSync(folder)) ?? [];
+    return entries.filter((entry) => matcher?.test(entry)).map((entry) => join(folder, entry));
+  });
+}
+
+export function real(path: string): string {
+  const full = resolve(path);
+  const found = attempt(() => realpathSync(path));
+  if (found || dirname(full) === full) return found ?? full;
+  // Writing to a link whose target is missing creates the target.
+  return resolve(real(dirname(full)), attempt(() => readlinkSync(full)) ?? basename(full));
+}
+
+export function inside(path: string, folder: string): boolean {
+  return join(path, sep).startsWith(join(folder, sep));
+}
+
+export function isFolder(path: string): boolean {
+  return attempt(() => statSync(path).isDirectory()) ?? false;
+}
+
+export function isScratch(path: string, project: string): boolean {
+  return [tmpdir(), "/tmp", "/var/tmp"].map(real).some((temp) => {
+    if (path === temp || !inside(path, temp)) return false;
+    const top = join(temp, path.slice(temp.length + 1).split(sep)[0]);
+    return !inside(project, top) && !inside(real(homedir()), top);
+  });
+}
+
+function attempt<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}

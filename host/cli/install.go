@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"agoja/host"
+	"agoja/host/bundle"
+	"agoja/host/settings"
+	"agoja/host/shell"
+	"agoja/host/ui"
+)
+
+// onPlace gives cmd the flags that pick a settings file, and has it run act for each script.
+func (app *App) onPlace(cmd *cobra.Command, act func(*host.Host, host.Config, settings.Place, string) error) *cobra.Command {
+	backend := cmd.Flags().String("backend", settings.Claude, "the CLI: `NAME` is claude or codex")
+	scope := cmd.Flags().String("scope", settings.Local, "`WHERE` is local (you, here), project (everyone, here) or user (you, everywhere)")
+	cmd.RunE = func(cmd *cobra.Command, scripts []string) error {
+		if len(scripts) == 0 {
+			return Usagef("name the script to %s, such as agoja:guard", cmd.Name())
+		}
+		config, err := app.HostConfig()
+		if err != nil {
+			return err
+		}
+		place, err := settings.Locate(config.Dir, *backend, *scope)
+		if err != nil {
+			return UsageError{err}
+		}
+		loading := config
+		loading.Stdin, loading.Stdout = nil, config.Stderr
+		h, err := host.Open(cmd.Context(), loading)
+		if err != nil {
+			return err
+		}
+		for _, script := range scripts {
+			if err := act(h, config, place, script); err != nil {
+				return h.Close(err)
+			}
+		}
+		return h.Close(nil)
+	}
+	return cmd
+}
+
+func (app *App) installCommand() *cobra.Command {
+	return app.onPlace(&cobra.Command{
+		Use:   "install SCRIPT...",
+		Short: "Have interactive Claude Code or Codex run a script's hooks",
+		Long:  "Add `agoja hook SCRIPT` to the CLI's settings, for the events that the script handles.\nRun it in the project's top folder. Run it again when the script gains an event.",
+		Example: `  agoja install agoja:guard
+  agoja install hooks/policy.ts --scope project
+  agoja install agoja:guard --backend codex --scope user`,
+	}, install)
+}
+
+func install(h *host.Host, config host.Config, place settings.Place, script string) error {
+	binary, err := lastingPath()
+	if err != nil {
+		return fmt.Errorf("cannot find agoja's own path: %w", err)
+	}
+	done, err := h.Install(place, binary, script)
+	if err != nil {
+		return err
+	}
+	format := "Installed %s for %s in %s."
+	if !done.Changed {
+		format = "%s is already installed for %s in %s."
+	}
+	say(config.Stdout, format, script, strings.Join(done.Events, ", "), place.Path)
+	for _, warning := range done.Warnings {
+		say(config.Stderr, "warning: %s", warning)
+	}
+	return nil
+}
+
+// lastingPath prefers agoja's name on PATH, which a package manager keeps across upgrades, to the file behind it.
+func lastingPath() (string, error) {
+	self, err := os.Executable()
+	if onPath, missing := exec.LookPath("agoja"); missing == nil && filepath.IsAbs(onPath) && settings.SameFile(onPath, self) {
+		return onPath, nil
+	}
+	return self, err
+}
+
+func (app *App) uninstallCommand() *cobra.Command {
+	return app.onPlace(&cobra.Command{
+		Use:     "uninstall SCRIPT...",
+		Short:   "Remove a script's hooks from the CLI's settings",
+		Long:    "Remove what `agoja install` added. The script need not exist any more.",
+		Example: "  agoja uninstall agoja:guard\n  agoja uninstall hooks/policy.ts --scope project",
+	}, uninstall)
+}
+
+func uninstall(h *host.Host, config host.Config, place settings.Place, script string) error {
+	entry := bundle.EntryPath(script, config.Dir)
+	changed, err := place.Uninstall(h.Context(), entry)
+	if err != nil {
+		return err
+	}
+	if changed {
+		say(config.Stdout, "Removed %s from %s.", script, place.Path)
+	} else {
+		say(config.Stdout, "%s is not installed in %s.", script, place.Path)
+	}
+	remaining, _ := settings.List(config.Dir) // another file's fault is for doctor to report
+	for _, i := range remaining {
+		if i.Runs(entry) {
+			say(config.Stdout, "It is installed in %s; `agoja uninstall %s%s` removes that.", i.Path, shell.Quote(script), i.Flags())
+		}
+	}
+	return nil
+}
+
+func say(w io.Writer, format string, args ...any) {
+	fmt.Fprintln(w, ui.Clean(fmt.Sprintf(format, args...)))
+}

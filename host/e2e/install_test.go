@@ -1,0 +1,136 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"agoja/host/agojatest"
+	"agoja/host/mockmodel"
+)
+
+const installGuard = `import { on, parseShell } from "agoja";
+	on("PreToolUse", "Bash", ({ tool_input }) => {
+		console.log("a stray line");
+		if (parseShell(tool_input.command).some((c) => /forbidden$/.test(c.args.at(-1)))) return { deny: "Not that file" };
+	});`
+
+// installConverse has the CLI take one turn by itself, as it would for a person, with no agoja above it.
+func installConverse(t *testing.T, p *agojatest.Project, cli string) {
+	t.Helper()
+	args := []string{"-p", "go", "--allowedTools=Bash"}
+	if cli == "codex" {
+		args = []string{"exec", "--skip-git-repo-check", "--sandbox=workspace-write", "go"}
+	}
+	cmd := p.Command(cli, args...)
+	cmd.Stdin = strings.NewReader("")
+	if result := p.StartCommand(cmd).Wait(); result.Code != 0 {
+		t.Fatal(result)
+	}
+}
+
+func installTold(p *agojatest.Project, text string) bool { return p.Model.Last().Contains(text) }
+
+func TestInstalledGuardBlocksEvenWithoutItsBinary(t *testing.T) {
+	t.Parallel()
+	for _, cli := range []string{"claude", "codex"} {
+		t.Run(cli, func(t *testing.T) {
+			t.Parallel()
+			p := agojatest.New(t, mockmodel.Bash("sh -c 'touch forbidden'"), mockmodel.Bash("touch fine"), mockmodel.Text("done"))
+			const awkward = `it's "my" $dir é`
+			script := p.Write(awkward+"/guard.ts", installGuard)
+			binary := p.Path(awkward + "/agoja")
+			if output, err := exec.Command("cp", agojatest.Binary(t), binary).CombinedOutput(); err != nil {
+				t.Fatal(err, output)
+			}
+			args := []string{"install", script}
+			if cli == "codex" {
+				args = append(args, "--backend=codex", "--scope=user")
+			}
+			if result := p.StartCommand(p.Command(binary, args...)).Wait(); result.Code != 0 {
+				t.Fatal(result)
+			}
+
+			installConverse(t, p, cli)
+			if p.Exists("forbidden") || !p.Exists("fine") || !installTold(p, "Not that file") {
+				t.Fatalf("forbidden exists: %t, fine exists: %t", p.Exists("forbidden"), p.Exists("fine"))
+			}
+
+			if err := os.Remove(binary); err != nil {
+				t.Fatal(err)
+			}
+			p.Model.Add(mockmodel.Bash("touch unguarded"), mockmodel.Text("done"))
+			installConverse(t, p, cli)
+			if err := p.Model.Unused(); err != nil || p.Exists("unguarded") {
+				t.Errorf("with no binary, the call ran or was never tried: %v", err)
+			}
+		})
+	}
+}
+
+func TestProjectScopeWorksInATeammatesClone(t *testing.T) {
+	t.Parallel()
+	author := agojatest.New(t)
+	author.Write("my hooks/guard.ts", installGuard+`on("Stop", () => { throw new Error("a broken Stop hook") });`)
+	author.MustRun("install", "my hooks/guard.ts", "--scope", "project")
+
+	p := agojatest.New(t, mockmodel.Bash("cd .claude"), mockmodel.Bash("touch ../forbidden"), mockmodel.Text("done"))
+	for _, name := range []string{"my hooks/guard.ts", ".claude/settings.json"} {
+		p.Write(name, author.Read(name))
+	}
+	p.Setenv("PATH", filepath.Dir(agojatest.Binary(t))+string(os.PathListSeparator)+os.Getenv("PATH"))
+	if err := os.RemoveAll(author.Dir); err != nil {
+		t.Fatal(err)
+	}
+	installConverse(t, p, "claude")
+	if p.Exists("forbidden") || !installTold(p, "Not that file") {
+		t.Error("the guard did not block")
+	}
+	if count := len(p.Model.Requests()); count != 3 {
+		t.Errorf("the model had %d requests: the failing Stop hook sent it round again", count)
+	}
+}
+
+func TestReadyMadeScriptsGuardCodexPatches(t *testing.T) {
+	t.Parallel()
+	p := agojatest.New(t,
+		mockmodel.Tool("Write", map[string]any{"file_path": ".env", "content": "KEY=1"}),
+		mockmodel.Tool("Write", map[string]any{"file_path": "fine.txt", "content": "text"}),
+		mockmodel.Text("done"))
+	p.Setenv("AGOJA_AUDIT_LOG", p.Path("audit.jsonl"))
+	result := p.MustRun("install", "agoja:guard", "agoja:audit", "--backend=codex", "--scope=user")
+	agojatest.Contains(t, result.Stderr, "unified_exec_tty", "Codex does not raise PermissionDenied, PostToolUseFailure")
+	installConverse(t, p, "codex")
+	if p.Exists(".env") || !p.Exists("fine.txt") || !installTold(p, "holds secrets") {
+		t.Errorf(".env exists: %t, fine.txt exists: %t", p.Exists(".env"), p.Exists("fine.txt"))
+	}
+	agojatest.Contains(t, p.Read("audit.jsonl"), `"event":"called"`, `"event":"succeeded"`, "fine.txt")
+}
+
+func TestAHandlersQueryDoesNotReenterItThroughTheInstalledHook(t *testing.T) {
+	t.Parallel()
+	p := agojatest.New(t, mockmodel.Bash("touch forbidden"), mockmodel.Bash("touch inner"), mockmodel.Text("reviewed"))
+	p.Write("review.ts", installGuard+fmt.Sprintf(`
+		import { query } from "agoja";
+		import { appendFileSync } from "node:fs";
+		on("PreToolUse", async ({ tool_input }) => {
+			appendFileSync(%q, tool_input.command + "\n");
+			if (tool_input.command !== "ls") return;
+			return { deny: (await query("Review this.", { allowedTools: ["Bash"], settingSources: ["user"] })).text };
+		});`, p.Path("seen")))
+	p.Write("witness.ts", `import { on } from "agoja"; on("PostToolUse", () => ({ context: "installed hooks are running" }));`)
+	p.MustRun("install", "review.ts", "witness.ts", "--scope=user")
+
+	if got := hookDenial(hookAnswer(t, p, hookEvent(p, "PreToolUse", nil), "review.ts")); got != "reviewed" {
+		t.Errorf("the answer is %q", got)
+	}
+	if seen := p.Read("seen"); seen != "ls\n" || !installTold(p, "installed hooks are running") {
+		t.Errorf("the handler saw %q, or the inner conversation had no installed hooks", seen)
+	}
+	if p.Exists("forbidden") || !p.Exists("inner") {
+		t.Error("the script's other guard did not hold in the inner conversation")
+	}
+}

@@ -11,6 +11,7 @@ import (
 
 	"agoja/bindings/modules"
 	"agoja/host/agent"
+	"agoja/host/bundle"
 	"agoja/host/hook"
 )
 
@@ -26,9 +27,11 @@ type Version struct {
 	namespace *goja.Object
 	hooks     handlerList
 	tools     atomic.Pointer[map[string]agent.Tool]
-	// loading and declareOnly together forbid turns; tookTurn records that one was asked for.
-	loading, tookTurn atomic.Bool
-	declareOnly       bool
+	// tookTurn records that the top level, or work that it started, asked for a turn.
+	loading, loaded, tookTurn atomic.Bool
+	declareOnly               bool
+	// basis grows as the version loads files by computed paths.
+	basis atomic.Pointer[bundle.Basis]
 
 	mu sync.Mutex
 	// calls counts the handlers and tools that are running, whose timers must outlive a reload.
@@ -45,9 +48,15 @@ type timerGroup struct {
 // versionKey finds a script's version in a context, which may also hold that of its caller.
 type versionKey struct{ script *Script }
 
+// An entrance says how the running code came to run: from the top level, or else as a handler or tool.
+type entrance struct {
+	version  *Version
+	topLevel bool
+}
+
 func (s *Script) versionOf(ctx context.Context) *Version {
-	v, _ := ctx.Value(versionKey{s}).(*Version)
-	return v
+	in, _ := ctx.Value(versionKey{s}).(entrance)
+	return in.version
 }
 
 // NewVersion prepares an evaluation of program. With declareOnly, a turn at its
@@ -56,6 +65,7 @@ func (s *Script) NewVersion(program *modules.Program, declareOnly bool) *Version
 	v := &Version{Program: program, script: s, declareOnly: declareOnly}
 	v.hooks.table.Store(hook.NewTable(program.Inputs))
 	v.tools.Store(&map[string]agent.Tool{})
+	v.basis.Store(&program.Basis)
 	return v
 }
 
@@ -66,11 +76,12 @@ func (v *Version) Evaluate(ctx context.Context) error {
 	defer v.loading.Store(false)
 	ctx, leave := v.enter(ctx)
 	defer leave()
-	namespace, err := await(ctx, s, func() goja.Value { return s.loader.Evaluate(v.Program) }, func(value goja.Value) *goja.Object { return value.ToObject(s.vm) })
+	namespace, err := await(context.WithValue(ctx, versionKey{s}, entrance{v, true}), s, func() goja.Value { return s.loader.Evaluate(v.Program) }, func(value goja.Value) *goja.Object { return value.ToObject(s.vm) })
 	if err == nil && v.declareOnly && v.TookTurn() {
 		err = ErrActsOnLoad // the script caught it
 	}
 	v.namespace = namespace
+	v.loaded.Store(err == nil)
 	return err
 }
 
@@ -85,6 +96,9 @@ func (v *Version) Activate() {
 	}
 }
 
+// Main returns the Entry of the program that the script runs, or "" if it is loaded for its hooks. Any goroutine.
+func (s *Script) Main() string { return s.config.Main }
+
 // Current returns the active version, or nil. Any goroutine.
 func (s *Script) Current() *Version { return s.current.Load() }
 
@@ -96,6 +110,20 @@ func (v *Version) Tools() map[string]agent.Tool { return *v.tools.Load() }
 
 // TookTurn reports whether the top level asked for a turn.
 func (v *Version) TookTurn() bool { return v.tookTurn.Load() }
+
+// Loaded reports whether the top level has run to its end.
+func (v *Version) Loaded() bool { return v.loaded.Load() }
+
+// Basis returns what on disk the version was made from. The pointer changes only when that grows.
+func (v *Version) Basis() *bundle.Basis { return v.basis.Load() }
+
+// noteLoaded is told of each program that the running code loads by a computed path.
+func (s *Script) noteLoaded(program *modules.Program) {
+	s.handlers().protect(program.Inputs)
+	if v := s.versionOf(s.loop.Context()); v != nil {
+		v.basis.Store(new(v.Basis().Join(program.Basis)))
+	}
+}
 
 // Retire stops the version's timers, once the calls that are under way have ended.
 func (v *Version) Retire() {
@@ -114,7 +142,7 @@ func (v *Version) enter(ctx context.Context) (entered context.Context, leave fun
 		join, stop := v.script.loop.NewTimerGroup()
 		v.timers = &timerGroup{join, stop}
 	}
-	return v.timers.join(context.WithValue(ctx, versionKey{v.script}, v)), func() {
+	return v.timers.join(context.WithValue(ctx, versionKey{v.script}, entrance{version: v})), func() {
 		v.mu.Lock()
 		defer v.mu.Unlock()
 		v.calls--
@@ -138,10 +166,14 @@ func (v *Version) declareTool(tool agent.Tool) {
 // beforeTurn is called when the script asks for a turn, and throws if it may not take one.
 func (s *Script) beforeTurn() {
 	ctx := s.loop.Context()
-	if v := s.versionOf(ctx); v != nil && v.loading.Load() && !hook.InHandler(ctx) {
-		v.tookTurn.Store(true)
-		if v.declareOnly {
-			s.loop.Throw(ErrActsOnLoad)
-		}
+	in, _ := ctx.Value(versionKey{s}).(entrance)
+	if !in.topLevel || hook.InHandler(ctx) {
+		return
+	}
+	v := in.version
+	v.tookTurn.Store(true)
+	// A save must not start a second flow, even one that waits before its first turn.
+	if isReload := s.config.Main != ""; v.declareOnly && (v.loading.Load() || isReload) {
+		s.loop.Throw(ErrActsOnLoad)
 	}
 }

@@ -7,13 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 	"syscall"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"agoja/bindings"
 	"agoja/bindings/modules"
+	"agoja/host/bundle"
 	"agoja/host/loop"
 )
 
@@ -42,28 +42,40 @@ func Run(ctx context.Context, config Config) error {
 
 // Prepare compiles the script, loads the --hooks files, and returns a runtime in which nothing has run yet.
 func (h *Host) Prepare() (*bindings.Script, *modules.Program, error) {
-	entries := append([]string{h.config.Script}, h.config.Hooks...)
-	programs := make([]*modules.Program, len(entries))
-	var compiling errgroup.Group
-	for i, entry := range entries {
-		compiling.Go(func() (err error) {
-			programs[i], err = h.Compile(entry)
-			return err
-		})
-	}
-	if err := compiling.Wait(); err != nil {
+	programs, _, err := h.config.compile()
+	if err != nil {
 		return nil, nil, err
 	}
+	script, err := h.prepare(programs)
+	return script, programs[0], err
+}
+
+// compile returns the script's program and then those of the --hooks files. The basis is good even with an error.
+func (c Config) compile() (programs []*modules.Program, basis bundle.Basis, err error) {
+	entries := append([]string{c.Script}, c.Hooks...)
+	programs, faults := make([]*modules.Program, len(entries)), make([]error, len(entries))
+	var compiling sync.WaitGroup
+	for i, entry := range entries {
+		compiling.Go(func() { programs[i], faults[i] = c.Modules.Compile(entry, c.Dir) })
+	}
+	compiling.Wait()
+	for i, program := range programs {
+		basis = basis.Join(modules.BasisOf(program, faults[i]))
+	}
+	return programs, basis, cmp.Or(faults...)
+}
+
+func (h *Host) prepare(programs []*modules.Program) (*bindings.Script, error) {
 	config := h.ScriptConfig(programs[0], h.config.Args)
 	config.Main = programs[0].Entry
 	script := h.NewScript(config)
 	go h.relaySignals(script)
 	for _, policy := range programs[1:] {
 		if _, err := h.AddPolicy(policy); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
-	return script, programs[0], nil
+	return script, nil
 }
 
 // Main runs the script's top level and its default export, prints what that

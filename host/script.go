@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,17 +60,32 @@ func (h *Host) halt(cause error) {
 }
 
 // Declare evaluates a program for its hooks and tools, and returns the version
-// without activating it. It fails if the top level takes a turn or longer than limit.
-func Declare(ctx context.Context, script *bindings.Script, program *modules.Program, limit time.Duration) (*bindings.Version, error) {
+// without activating it. It fails if the top level takes a turn, takes longer than
+// limit or leaves an error uncaught. The script's other versions are then unharmed.
+func Declare(parent context.Context, script *bindings.Script, program *modules.Program, limit time.Duration) (*bindings.Version, error) {
 	// What the top level starts outlives it, so its context is cancelled only if it fails.
-	ctx, cancel := context.WithCancelCause(flow.Unrecorded(ctx))
+	ctx, cancel := context.WithCancelCause(context.WithoutCancel(flow.Unrecorded(parent)))
+	defer context.AfterFunc(parent, func() { cancel(context.Cause(parent)) })()
 	defer time.AfterFunc(limit, func() { cancel(fmt.Errorf("%s took more than %v to load", program.Entry, limit)) }).Stop()
+	var loaded atomic.Bool
+	contained := loop.WithBoundary(ctx, func(err *loop.Error) bool {
+		if loaded.Load() {
+			return false
+		}
+		cancel(err)
+		return true
+	})
 	version := script.NewVersion(program, true)
-	if err := version.Evaluate(script.Loop().Supervise(ctx)); err != nil {
+	err := version.Evaluate(script.Loop().Supervise(contained))
+	if err == nil { // a rejection counts as unhandled only once its task is over
+		err = cmp.Or(script.Loop().Do(ctx, func() {}), context.Cause(ctx))
+	}
+	if err != nil {
 		cancel(err)
 		version.Retire()
 		return nil, err
 	}
+	loaded.Store(true)
 	return version, nil
 }
 

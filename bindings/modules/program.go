@@ -75,6 +75,16 @@ func FromBundle(built *bundle.Bundle) (*Program, error) {
 	return &Program{Bundle: built, compiled: compiled}, nil
 }
 
+// BasisOf takes the results of Compile, and returns what on disk led to them.
+func BasisOf(program *Program, err error) bundle.Basis {
+	if fault, ok := errors.AsType[*bundle.Error](err); ok {
+		return fault.Basis
+	} else if err != nil {
+		return bundle.Basis{}
+	}
+	return program.Basis
+}
+
 func scriptError(fault *bundle.Error) *loop.Error {
 	err := &loop.Error{Message: fault.Message, Cause: fault}
 	if fault.File != "" {

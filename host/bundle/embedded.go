@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"errors"
 	"io/fs"
 	"path"
 	"slices"
@@ -52,6 +53,8 @@ func findEmbedded(specifier, importer string) (string, error) {
 	switch {
 	case specifier == sdkPackage:
 		return "stdlib/sdk/index.ts", nil
+	case specifier == "agoja/test":
+		return "", errors.New(`this file imports "agoja/test", so run it with: agoja test`)
 	case strings.HasPrefix(specifier, scriptPrefix):
 		if !slices.Contains(Scripts(), specifier) {
 			return "", suggest.Unknown("ready-made script", specifier, Scripts())

@@ -27,7 +27,8 @@ const (
 type Watcher struct {
 	events  *fsnotify.Watcher
 	names   atomic.Pointer[map[string]bool]
-	changed chan struct{}
+	// poked starts a burst, and changed ends one.
+	poked, changed chan struct{}
 }
 
 // New starts a watcher with no paths.
@@ -36,7 +37,7 @@ func New() (*Watcher, error) {
 	if err != nil {
 		return nil, refused(err)
 	}
-	w := &Watcher{events: events, changed: make(chan struct{}, 1)}
+	w := &Watcher{events: events, poked: make(chan struct{}, 1), changed: make(chan struct{}, 1)}
 	w.names.Store(&map[string]bool{})
 	go w.serve()
 	return w, nil
@@ -50,7 +51,7 @@ func refused(err error) error {
 func (w *Watcher) Close() { _ = w.events.Close() }
 
 // Changed receives after a burst of changes. Call Set again then, since folders
-// and links may have come or gone, and only after that look at the files.
+// and links may have come or gone, and Poke if the files changed meanwhile.
 func (w *Watcher) Changed() <-chan struct{} { return w.changed }
 
 // Set replaces the absolute paths to watch. One that ends in a separator stands for all that is directly in that folder.
@@ -73,7 +74,7 @@ func (w *Watcher) Set(paths []string) error {
 	for folder := range t.folders {
 		switch err := w.events.Add(folder); {
 		case errors.Is(err, fs.ErrNotExist):
-			w.signal()
+			w.Poke()
 		case err != nil && !errors.Is(err, fs.ErrPermission):
 			failure = refused(fmt.Errorf("%s: %w", folder, err))
 		}
@@ -125,9 +126,12 @@ func (t tracer) step(name string, links int) string {
 	return t.follow(filepath.Clean(target), links+1)
 }
 
-func (w *Watcher) signal() {
+// Poke acts like an event, for a change that came before Set.
+func (w *Watcher) Poke() { signal(w.poked) }
+
+func signal(to chan struct{}) {
 	select {
-	case w.changed <- struct{}{}:
+	case to <- struct{}{}:
 	default:
 	}
 }
@@ -139,8 +143,9 @@ func (w *Watcher) serve() {
 		select {
 		case <-settled:
 			settled = nil
-			w.signal()
+			signal(w.changed)
 			continue
+		case <-w.poked:
 		case event, open := <-w.events.Events:
 			if !open {
 				return

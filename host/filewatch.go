@@ -1,0 +1,64 @@
+package host
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"agoja/host/bundle"
+	"agoja/host/watch"
+)
+
+// A fileWatch waits for saves that change a bundle. One goroutine at a time may use it.
+type fileWatch struct {
+	*watch.Watcher
+	dir string
+}
+
+func newFileWatch(dir string) (fileWatch, error) {
+	watcher, err := watch.New()
+	return fileWatch{watcher, dir}, err
+}
+
+// next waits until the basis that current gives no longer holds, and returns the
+// paths that changed. current may give nil, and may give another pointer at any time.
+func (w fileWatch) next(ctx context.Context, current func() *bundle.Basis) ([]string, error) {
+	ticker := time.NewTicker(100 * time.Millisecond)
+	defer ticker.Stop()
+	for watched := (*bundle.Basis)(nil); ; {
+		if basis := current(); basis != watched {
+			watched = basis
+			if err := w.Set(w.worthWatching(*basis)); err != nil {
+				return nil, err
+			}
+			if !basis.Holds() {
+				w.Poke()
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-ticker.C:
+		case <-w.Changed():
+			if watched == nil {
+				continue
+			}
+			if changed := slices.Compact(slices.Sorted(watched.Changes())); len(changed) > 0 {
+				return changed, nil
+			}
+			watched = nil
+		}
+	}
+}
+
+// worthWatching leaves out what is merely absent from the folders above the project.
+// Those include the home folder, and on macOS watching a folder opens all that is in it.
+func (w fileWatch) worthWatching(basis bundle.Basis) []string {
+	return slices.DeleteFunc(basis.Paths(), func(path string) bool {
+		name, folder := filepath.Base(path), strings.TrimSuffix(path, filepath.Base(path))
+		absent := basis.Contents[path] == "" && basis.Places[path] == ""
+		return absent && (name == "node_modules" || name == "package.json") && strings.HasPrefix(w.dir, folder)
+	})
+}

@@ -1,0 +1,216 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"agoja/bindings"
+	"agoja/bindings/modules"
+	"agoja/host/bundle"
+	"agoja/host/event"
+	"agoja/host/hook"
+	"agoja/host/loop"
+)
+
+// reloadTimeout is short because the old version's handlers wait while a new one spins.
+const reloadTimeout = 10 * time.Second
+
+// A reloader keeps one running script, the main one or a --hooks file, in step with its files.
+type reloader struct {
+	host      *Host
+	script    *bindings.Script
+	name      string
+	compiler  *modules.Recompiler
+	showError func(error)
+	// refused is the basis of the latest save, if that did not take effect.
+	refused *bundle.Basis
+}
+
+func (h *Host) newReloader(script *bindings.Script, program *modules.Program, showError func(error)) *reloader {
+	compiler := modules.NewRecompiler(program.Entry, h.config.Dir, h.config.Modules.Exports())
+	compiler.Prepare(program)
+	return &reloader{host: h, script: script, name: shortPath(h.config.Dir, program.Entry), compiler: compiler, showError: showError}
+}
+
+// basis returns what a save must change in order to matter. It is nil while the first
+// version's top level is running, since that may yet turn out to take turns.
+func (r *reloader) basis() *bundle.Basis {
+	switch current := r.script.Current(); {
+	case r.refused != nil:
+		return r.refused
+	case current == nil || !current.Loaded() && !current.TookTurn():
+		return nil
+	default:
+		return current.Basis()
+	}
+}
+
+// run reloads after each save until ctx ends.
+func (r *reloader) run(ctx context.Context) error {
+	files, err := newFileWatch(r.host.config.Dir)
+	if err != nil {
+		return err
+	}
+	defer files.Close()
+	for {
+		changed, err := files.next(ctx, r.basis)
+		if err != nil {
+			return err
+		}
+		r.reload(ctx, files, changed)
+	}
+}
+
+func (r *reloader) reload(ctx context.Context, files fileWatch, changed []string) {
+	old, events := r.script.Current(), r.host.config.Events
+	program, err := r.compiler.Compile()
+	basis := modules.BasisOf(program, err)
+	if old.TookTurn() && r.script.Main() != "" && err == nil {
+		r.refused = &basis
+		events.Emit(event.Event{Kind: event.Warning, Text: r.name + " takes turns at its top level, so it was not reloaded; " +
+			"move the turns into the default export, or the hooks into a --hooks file"})
+		return
+	}
+	var version *bindings.Version
+	if err == nil {
+		version, err = r.stage(ctx, files, program)
+	}
+	if err == nil {
+		if err = checkNotEmptied(old, version); err != nil {
+			version.Retire()
+		}
+	}
+	switch {
+	case ctx.Err() != nil, errors.Is(err, errSavedAgain):
+	case err != nil:
+		r.refused = &basis
+		r.showError(err)
+		events.Emit(event.Event{Kind: event.Warning, Text: r.name + " was not reloaded; its last good version stays in force"})
+	default:
+		r.refused = nil
+		version.Activate()
+		for i, path := range changed {
+			changed[i] = shortPath(r.host.config.Dir, path)
+		}
+		events.Emit(event.Event{Kind: event.Notice, Text: describeReload(r.name, changed, old, version)})
+	}
+}
+
+var errSavedAgain = errors.New("the file was saved again")
+
+// stage evaluates the program, unless a further save overtakes it.
+func (r *reloader) stage(ctx context.Context, files fileWatch, program *modules.Program) (*bindings.Version, error) {
+	loading, stop := context.WithCancelCause(ctx)
+	watched := make(chan struct{})
+	go func() {
+		defer close(watched)
+		if _, err := files.next(loading, func() *bundle.Basis { return &program.Basis }); err == nil {
+			stop(errSavedAgain)
+		}
+	}()
+	// A slip in the new version's background work is no reason to end the flow.
+	contained := loop.WithBoundary(loading, func(err *loop.Error) bool {
+		r.showError(err)
+		return !err.Fatal
+	})
+	version, err := Declare(contained, r.script, program, reloadTimeout)
+	stop(nil)
+	<-watched
+	if errors.Is(err, errSavedAgain) {
+		r.refused = &program.Basis // so that going back to the active text is noticed too
+	}
+	return version, err
+}
+
+// checkNotEmptied refuses what an editor leaves on disk in the middle of a save.
+func checkNotEmptied(old, next *bindings.Version) error {
+	hadHandlers, hasHandlers := len(old.Table().Handlers()) > 0, len(next.Table().Handlers()) > 0
+	if !hasHandlers && (hadHandlers || len(old.Tools()) > 0 && len(next.Tools()) == 0) {
+		return fmt.Errorf("%s has no handler left; to go on without any, start the run again", next.Program.Entry)
+	}
+	return nil
+}
+
+// describeReload gives one line, such as: Reloaded guard.ts (rules.ts changed): 2 hooks; added Stop.
+func describeReload(name string, changed []string, old, next *bindings.Version) string {
+	const mostFiles = 3
+	line := "Reloaded " + name
+	if len(changed) > mostFiles {
+		line += fmt.Sprintf(" (%d files changed)", len(changed))
+	} else if !slices.Equal(changed, []string{name}) {
+		line += " (" + strings.Join(changed, ", ") + " changed)"
+	}
+	line += ": " + plural(len(next.Table().Handlers()), "hook")
+	if tools := len(next.Tools()); tools > 0 {
+		line += ", " + plural(tools, "tool")
+	}
+	var reshaped []string
+	for name, tool := range next.Tools() {
+		if was, ok := old.Tools()[name]; ok && (was.Description != tool.Description || !slices.Equal(was.Schema.JSON, tool.Schema.JSON)) {
+			reshaped = append(reshaped, name)
+		}
+	}
+	slices.Sort(reshaped)
+	before, after := declarations(old), declarations(next)
+	for _, part := range []struct {
+		what  string
+		names []string
+	}{{"added", without(after, before)}, {"removed", without(before, after)}, {"new schema or description for", reshaped}} {
+		if len(part.names) > 0 {
+			line += "; " + part.what + " " + strings.Join(part.names, ", ")
+		}
+	}
+	return line
+}
+
+func declarations(v *bindings.Version) (names []string) {
+	for _, h := range v.Table().Handlers() {
+		names = append(names, handlerName(h))
+	}
+	for _, name := range slices.Sorted(maps.Keys(v.Tools())) {
+		names = append(names, "tool "+name)
+	}
+	return names
+}
+
+func handlerName(h *hook.Handler) string {
+	if h.Matcher == "" {
+		return h.Event
+	}
+	return h.Event + "(" + h.Matcher + ")"
+}
+
+// without removes one occurrence of each of others from names.
+func without(names, others []string) []string {
+	left := slices.Clone(names)
+	for _, other := range others {
+		if i := slices.Index(left, other); i >= 0 {
+			left = slices.Delete(left, i, i+1)
+		}
+	}
+	return left
+}
+
+func plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+// shortPath gives a path from dir, if it is inside.
+func shortPath(dir, path string) string {
+	resolved, _ := filepath.EvalSymlinks(dir)
+	for _, base := range []string{dir, resolved} {
+		if short, err := filepath.Rel(base, path); err == nil && filepath.IsLocal(short) && filepath.IsAbs(path) {
+			return short
+		}
+	}
+	return path
+}

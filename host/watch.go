@@ -1,0 +1,192 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"agoja/bindings"
+	"agoja/bindings/modules"
+	"agoja/host/bundle"
+	"agoja/host/event"
+	"agoja/host/loop"
+)
+
+// A Console is what Watch needs of the terminal, beyond a run's Config.
+type Console struct {
+	// ShowError may be called from any goroutine.
+	ShowError func(error)
+	// Key calls ready once it is listening, and returns the next key. If it is nil, keys are read from Config.Stdin.
+	Key func(ctx context.Context, ready func()) (byte, error)
+}
+
+// Watch is Run with hot reload. When the flow has ended it waits, and runs it again
+// on request. It returns after a signal, the key q, or the end of ctx.
+func Watch(ctx context.Context, config Config, console Console) error {
+	w := &watchSession{config: config, Console: console, input: newSharedInput(config.Stdin)}
+	for {
+		programs, basis, err := w.config.compile()
+		started := false
+		if err == nil {
+			var over bool
+			if started, over, err = w.attempt(ctx, programs); over {
+				return err
+			}
+		}
+		if err != nil {
+			w.ShowError(err)
+		}
+		if again, err := w.rest(ctx, basis, started); !again {
+			return err
+		}
+	}
+}
+
+type watchSession struct {
+	Console
+	config Config
+	input  *sharedInput
+}
+
+// attempt runs the flow once. started says that it got as far as acting, and over that the watch must end too.
+func (w *watchSession) attempt(ctx context.Context, programs []*modules.Program) (started, over bool, err error) {
+	live, end := context.WithCancel(ctx)
+	defer end()
+	config, signals := w.config, make(chan os.Signal, 4)
+	config.Stdin, config.Signals = w.input.until(live), signals
+	h, err := Open(ctx, config)
+	if err != nil {
+		return false, true, err
+	}
+	var background sync.WaitGroup
+	var terminated atomic.Bool
+	background.Go(func() { relay(live, w.config.Signals, signals, &terminated) })
+
+	script, err := h.prepare(programs)
+	if err == nil {
+		for i, s := range append([]*bindings.Script{script}, h.policies...) {
+			r := h.newReloader(s, programs[i], w.ShowError)
+			background.Go(func() {
+				if err := r.run(h.ctx); h.ctx.Err() == nil {
+					h.config.Events.Emit(event.Event{Kind: event.Warning, Text: r.name + " is no longer reloaded: " + err.Error()})
+				}
+			})
+		}
+		err = h.Main(script, programs[0])
+		started = err == nil || script.Current().Loaded() || script.Current().TookTurn()
+	}
+	err = h.Close(err)
+	end()
+	background.Wait()
+	if h.run != nil && h.run.Kept() {
+		w.resume(h.run.ID())
+	}
+	exit, exited := errors.AsType[*loop.ExitError](err)
+	interrupted := errors.As(err, new(*SignalError)) || exited && exit.Code == 128+int(syscall.SIGINT)
+	return started, interrupted || terminated.Load() || ctx.Err() != nil, err
+}
+
+// relay passes signals on, and notes one that ends the watch even if the script handles it.
+func relay(ctx context.Context, from <-chan os.Signal, to chan<- os.Signal, terminated *atomic.Bool) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case signal := <-from:
+			if signal != syscall.SIGINT {
+				terminated.Store(true)
+			}
+			select {
+			case to <- signal:
+			default:
+			}
+		}
+	}
+}
+
+// resume makes the next attempt go on with a run, or start afresh for "".
+func (w *watchSession) resume(id string) {
+	if w.config.Flow != nil {
+		next := *w.config.Flow
+		next.Resume, next.Redo, next.Answer = id, nil, nil
+		w.config.Flow = &next
+	}
+}
+
+func (w *watchSession) say(text string) {
+	w.config.Events.Emit(event.Event{Kind: event.Notice, Text: text})
+}
+
+// rest waits between attempts. A save starts a flow that never started, but never one that has run, since turns cost money.
+func (w *watchSession) rest(parent context.Context, basis bundle.Basis, started bool) (again bool, err error) {
+	files, err := newFileWatch(w.config.Dir)
+	if err != nil {
+		return false, err
+	}
+	defer files.Close()
+	var background sync.WaitGroup
+	defer background.Wait()
+	ctx, stop := context.WithCancelCause(parent)
+	defer stop(nil)
+	errAgain := errors.New("the script was saved")
+	keys := make(chan byte, 1)
+	if started {
+		background.Go(func() { w.readCommand(ctx, keys) })
+	} else {
+		w.say("Waiting for a fix; a save starts the run.")
+	}
+	background.Go(func() {
+		for {
+			if _, err := files.next(ctx, func() *bundle.Basis { return &basis }); err != nil || !started {
+				stop(cmp.Or(err, errAgain))
+				return
+			}
+			var fault error
+			if _, basis, fault = w.config.compile(); fault != nil {
+				w.ShowError(fault)
+			} else {
+				w.say("Saved. " + restPrompt)
+			}
+		}
+	})
+	select {
+	case signal := <-w.config.Signals:
+		return false, &SignalError{signal.(syscall.Signal)}
+	case <-ctx.Done():
+		if err := context.Cause(ctx); !errors.Is(err, errAgain) {
+			return false, err
+		}
+		return true, nil
+	case key := <-keys:
+		stop(nil)
+		if background.Wait(); key == 'r' {
+			w.resume("")
+		}
+		return key != 'q', nil
+	}
+}
+
+const restPrompt = "Enter runs it again, with unchanged turns replayed for free; r starts afresh; q quits."
+
+// readCommand sends Enter, r or q, or nothing if the input ends.
+func (w *watchSession) readCommand(ctx context.Context, keys chan<- byte) {
+	ready := sync.OnceFunc(func() { w.say("The run has ended. " + restPrompt) })
+	next := w.Key
+	if next == nil {
+		next = w.input.key
+	}
+	for {
+		key, err := next(ctx, ready)
+		if err != nil {
+			return
+		}
+		if key == '\n' || key == '\r' || key == 'r' || key == 'q' {
+			keys <- key
+			return
+		}
+	}
+}

@@ -1,0 +1,61 @@
+// A small chat, and the place to try a hook by hand:
+//   agoja run agoja:chat --hooks guard.ts --watch
+// Arguments are the first message. Ctrl-C interrupts a turn; at the prompt, it or Ctrl-D leaves.
+import { createInterface } from "node:readline/promises";
+import { session, type Turn } from "agoja";
+
+/** Keeps a model's text from steering the terminal. */
+const printable = (text: string) => text.replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "");
+
+async function stream(turn: Turn) {
+  let lineOpen = false;
+  const endLine = () => {
+    if (lineOpen) process.stdout.write("\n");
+    lineOpen = false;
+  };
+  try {
+    for await (const message of turn) {
+      if (message.type !== "stream_event" || message.parent_tool_use_id) continue;
+      const { event } = message;
+      if (event.type === "content_block_stop") endLine();
+      if (event.type !== "content_block_delta" || event.delta.type !== "text_delta") continue;
+      const text = printable(event.delta.text);
+      process.stdout.write(text);
+      if (text) lineOpen = !text.endsWith("\n");
+    }
+  } finally {
+    endLine();
+  }
+}
+
+export default async function (args: string[]) {
+  await using chat = session({ includePartialMessages: true });
+  let interrupt: AbortController | undefined;
+  process.on("SIGINT", () => (interrupt && !interrupt.signal.aborted ? interrupt.abort() : process.exit(130)));
+
+  let failed = false;
+  async function say(text: string) {
+    interrupt = new AbortController();
+    try {
+      await stream(chat.send(text, { signal: interrupt.signal }));
+    } catch (error) {
+      // The conversation outlives a failed turn, but not these.
+      const { code, message } = error as Error & { code?: string };
+      if (!code || ["auth", "budget", "cli_not_found"].includes(code)) throw error;
+      console.error(interrupt.signal.aborted ? "Interrupted." : printable(message));
+      failed ||= !interrupt.signal.aborted;
+    } finally {
+      interrupt = undefined;
+    }
+  }
+
+  const prompt = () => process.stdin.isTTY && process.stderr.write("> ");
+  if (args.length) await say(args.join(" "));
+  prompt();
+  for await (const line of createInterface({ input: process.stdin, terminal: false })) {
+    if (line.trim()) await say(line);
+    prompt();
+  }
+  if (process.stdin.isTTY) process.stderr.write("\n");
+  else if (failed) process.exitCode = 1;
+}

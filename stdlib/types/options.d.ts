@@ -172,6 +172,8 @@ declare module "agoja" {
     persistSession?: boolean;
     /** Mirrors the transcript into a store of your own, and resumes from it. */
     sessionStore?: SessionStore;
+    /** How long the store may take to load a conversation; 60 s by default. */
+    loadTimeoutMs?: number;
     /** Keeps what `rewindFiles` needs. */
     enableFileCheckpointing?: boolean;
 

@@ -1,0 +1,29 @@
+declare module "agoja/native" {
+  /** A session that behaves as the official SDK's conversations do. */
+  export interface SdkSession {
+    /** Takes a whole user message. */
+    send(message: object, options: import("agoja").TurnOptions): import("agoja").Turn;
+    on(event: string, handler: (event: any, call: { signal: AbortSignal }) => unknown, options: object): void;
+    request(method: string, params?: object): Promise<any>;
+    interrupt(): Promise<void>;
+    close(): Promise<void>;
+    /** Replaces the adapter's `servers`. */
+    setServers(names: string[]): void;
+  }
+
+  export function sdkSession(
+    options: object,
+    adapter: {
+      /** More fields for the CLI's initialize request. */
+      initialize: object;
+      /** The names of the in-process MCP servers. */
+      servers: string[];
+      /** Answers a JSON-RPC message to one of them. */
+      forward(message: any, call: { signal: AbortSignal }, server: string): unknown;
+      /** Answers a request of the CLI's that the engine does not know. */
+      serve(request: any, call: { signal: AbortSignal }): unknown;
+      /** Takes a message that comes while no turn is under way. */
+      stray(message: any): void;
+    },
+  ): SdkSession;
+}

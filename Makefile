@@ -17,11 +17,14 @@ build:
 install:
 	CGO_ENABLED=0 go install $(RELEASE) .
 
-# The model is scripted, so the demo needs no account. The CLI, its tools and the Go tests are real.
+# Plays an example on a scratch copy of a small broken project: make demo EXAMPLE=hooks
+# The model is scripted, so no account is needed. The CLI and its tools are real.
+EXAMPLE ?= fix-tests
 demo: build packages
-	@project=$$(mktemp -d) && trap 'rm -rf "$$project"' EXIT && cp -R examples/demo/testdata/project/. "$$project" && \
-		cd "$$project" && AGOJA_CLAUDE="$(NPM_BIN)/claude" GOCACHE="$$(go env GOCACHE)" \
-		"$(CURDIR)/agoja" run "$(CURDIR)/examples/demo/fix.ts" --mock "$(CURDIR)/examples/demo/fix.json"
+	@project=$$(mktemp -d) && trap 'rm -rf "$$project"' EXIT && \
+		cp -R examples/testdata/shop/. "$$project" && cd "$$project" && git init --quiet && git add . && \
+		PATH="$(NPM_BIN):$$PATH" AGOJA_CLAUDE="$(NPM_BIN)/claude" AGOJA_CODEX="$(NPM_BIN)/codex" \
+		"$(CURDIR)/agoja" run "$(CURDIR)/examples/$(EXAMPLE).ts" --mock "$(CURDIR)/examples/replies/$(EXAMPLE).json"
 
 test: packages
 	$(GO_TEST) -timeout 15m ./...

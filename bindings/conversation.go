@@ -174,7 +174,7 @@ func (c *conversation) addControls(object *goja.Object) {
 	})
 	add("rewindFiles", "rewind_files", whole, func(call goja.FunctionCall) fields {
 		dryRun := s.settings("rewindFiles", call.Argument(1), "dryRun").Get("dryRun")
-		return fields{"user_message_id": s.text("the turn's promptId", call.Argument(0)), "dry_run": dryRun != nil && dryRun.ToBoolean()}
+		return fields{"user_message_id": s.text("the turn's promptId", call.Argument(0)), "dry_run": truthy(dryRun)}
 	})
 	add("stopTask", "stop_task", nothing, func(call goja.FunctionCall) fields {
 		return fields{"task_id": s.text("the task's id", call.Argument(0))}

@@ -34,8 +34,7 @@ func (s *Script) tool(call goja.FunctionCall) goja.Value {
 	t := scriptTool{version: s.versionOf(s.loop.Context())}
 	t.Name, t.Description = s.text("a tool's name", call.Argument(0)), s.text("a tool's description", call.Argument(1))
 	handler, schema := s.callable("a tool's handler, its fourth argument,", call.Argument(3)), s.schema(call.Argument(2))
-	serial := s.settings("tool", call.Argument(4), "serial").Get("serial")
-	t.Schema, t.Serial = schema.Schema, serial != nil && serial.ToBoolean()
+	t.Schema, t.ReadOnly = schema.Schema, truthy(s.settings("tool", call.Argument(4), "readOnly").Get("readOnly"))
 	t.Call = func(ctx context.Context, arguments json.RawMessage) (agent.ToolResult, error) {
 		return callBack(ctx, s, t.version, func() goja.Value {
 			return s.loop.Then(schema.value(arguments), func(checked goja.Value) goja.Value {

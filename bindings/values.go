@@ -57,6 +57,8 @@ func absent(value goja.Value) bool {
 	return value == nil || goja.IsUndefined(value) || goja.IsNull(value)
 }
 
+func truthy(value goja.Value) bool { return value != nil && value.ToBoolean() }
+
 // text returns an argument that must be a string.
 func (s *Script) text(what string, value goja.Value) string {
 	if !goja.IsString(value) {

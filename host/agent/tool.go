@@ -14,8 +14,8 @@ const ToolServer = "agoja"
 type Tool struct {
 	Name, Description string
 	Schema            *Schema
-	// Serial keeps the CLI from running the tool at the same time as other calls.
-	Serial bool
+	// ReadOnly lets the CLI run the calls of one reply at the same time.
+	ReadOnly bool
 	// Call gets arguments that fit Schema. ctx is cancelled if the call is abandoned.
 	Call func(ctx context.Context, arguments json.RawMessage) (ToolResult, error)
 }

@@ -232,7 +232,7 @@ await using s = session({ permissionMode: "dontAsk", customTools: [
   tool("fails", "Fails", any, () => { throw new Error("tool broke"); }),
   tool("rich", "Structured", any, () => ({ structuredContent: { rows: 7 } })),
   tool("picture", "Draws", any, () => ({ content: [{ type: "image", data: png, mimeType: "image/png" }] })),
-  tool("meet", "Needs two calls at once", any, async () => { if (++arrived === 2) both.resolve(); await both.promise; return "met"; }),
+  tool("meet", "Needs two calls at once", any, async () => { if (++arrived === 2) both.resolve(); await both.promise; return "met"; }, { readOnly: true }),
   tool("waits", "Waits", any, (_, { signal }) => { signal.onabort = () => cancelled.resolve(); s.interrupt(); return cancelled.promise; }),
 ] });
 await s.send("go", { timeoutMs: 120_000 });

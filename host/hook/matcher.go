@@ -15,8 +15,8 @@ type Matcher func(subject string) bool
 // BuiltinTools returns the tools of Claude Code 2.1.328, and those that hooks see on Codex.
 func BuiltinTools() []string {
 	return strings.Fields(`Agent AskUserQuestion Bash CronCreate CronDelete CronList Edit EnterPlanMode EnterWorktree
-		ExitPlanMode ExitWorktree Glob Grep LSP ListMcpResourcesTool Monitor MultiEdit NotebookEdit PowerShell
-		PushNotification Read ReadMcpResourceTool RemoteTrigger ScheduleWakeup SendMessage Skill StructuredOutput Task
+		ExitPlanMode ExitWorktree Glob Grep LSP ListAgents ListMcpResourcesTool Monitor MultiEdit NotebookEdit PowerShell
+		PushNotification Read ReadMcpResourceTool RemoteTrigger ReportFindings ScheduleWakeup SendMessage Skill StructuredOutput Task
 		TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate TodoWrite ToolSearch WebFetch WebSearch Workflow Write
 		apply_patch view_image`)
 }

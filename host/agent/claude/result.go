@@ -51,17 +51,16 @@ type clues struct {
 	limit gjson.Result
 	// retryAfter is the CLI's last delay after a 429, which follows the API's retry-after.
 	retryAfter time.Duration
-	// promptBlocked and compactError stand for failures that the result calls a success.
-	promptBlocked bool
-	compactError  string
+	// promptBlocked, and a /compact that has not compacted, are failures that the result calls a success.
+	promptBlocked, compacted bool
 }
 
 func (c *clues) note(system gjson.Result) {
 	switch system.Get("subtype").Str {
 	case "informational":
 		c.promptBlocked = c.promptBlocked || system.Get("prevent_continuation").Bool()
-	case "status":
-		c.compactError = cmp.Or(system.Get("compact_error").Str, c.compactError)
+	case "compact_boundary":
+		c.compacted = true
 	case "api_retry":
 		if system.Get("error_status").Int() == 429 {
 			c.retryAfter = time.Duration(system.Get("retry_delay_ms").Num * float64(time.Millisecond))
@@ -94,8 +93,8 @@ func (c *conversation) judge(t *turn) error {
 	case m.Get("num_turns").Int() == 0 && local == "" && (t.clues.promptBlocked || t.plain):
 		words, _, _ = strings.Cut(words, "\n\nOriginal prompt:")
 		err = agent.Errorf(agent.CodeBlocked, "%s", words)
-	case local == "compact" && t.clues.compactError != "":
-		err = agent.Errorf(agent.CodeCLI, "cannot compact: %s", t.clues.compactError)
+	case local == "compact" && !t.clues.compacted:
+		err = agent.Errorf(agent.CodeCLI, "cannot compact: %s", words)
 	default:
 		return nil
 	}

@@ -103,7 +103,10 @@ func (c *conversation) serveMCP(ctx context.Context, server string, message gjso
 		tools := []object{}
 		for _, tool := range c.link.Tools() {
 			// Without alwaysLoad the model would have to search for the tool first.
-			tools = append(tools, object{"name": tool.Name, "description": tool.Description, "inputSchema": tool.Schema.JSON, "_meta": object{"anthropic/alwaysLoad": true}})
+			tools = append(tools, object{
+				"name": tool.Name, "description": tool.Description, "inputSchema": tool.Schema.JSON,
+				"annotations": object{"readOnlyHint": tool.ReadOnly}, "_meta": object{"anthropic/alwaysLoad": true},
+			})
 		}
 		reply["result"] = object{"tools": tools}
 	case "tools/call":

@@ -23,7 +23,7 @@ func callBack[T any](ctx context.Context, s *Script, v *Version, start func() go
 	return loop.Wait(s.loop.Supervise(ctx), s.loop, func() goja.Value {
 		started()
 		s.check(context.Cause(ctx))
-		return start()
+		return s.watchState(start)
 	}, convert)
 }
 

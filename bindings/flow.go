@@ -1,6 +1,229 @@
 package bindings
 
-func flowExports(public, native Module) {}
+import (
+	"context"
+	"encoding/json"
+	"path/filepath"
+	"strings"
+
+	"github.com/dop251/goja"
+
+	"agoja/host/bundle"
+	"agoja/host/event"
+	"agoja/host/flow"
+	"agoja/host/hook"
+	"agoja/host/loop"
+	"agoja/host/worktree"
+)
+
+func flowExports(public, native Module) {
+	public["map"], public["step"] = function("map", (*Script).mapItems), function("step", (*Script).step)
+	public["ask"], public["worktree"] = function("ask", (*Script).ask), function("worktree", (*Script).worktree)
+	public["workflow"] = function("workflow", (*Script).workflow)
+	native["inScope"], native["notice"] = function("inScope", (*Script).inScope), function("notice", (*Script).notice)
+	native["runInfo"] = function("runInfo", (*Script).runInfo)
+}
 
 // FlowConfig is the part of Config for runs that survive.
-type FlowConfig struct{}
+type FlowConfig struct {
+	// Worktrees returns the run's.
+	Worktrees func() (*worktree.Set, error)
+	// RunChild serves `workflow`, and ChildOptions are the options that it takes besides label.
+	RunChild     func(context.Context, ChildCall) (json.RawMessage, error)
+	ChildOptions []string
+	// IsChild says that the script is a child workflow.
+	IsChild bool
+}
+
+// A ChildCall is what a script passes to `workflow`, and what the child inherits from it.
+type ChildCall struct {
+	// Entry is an absolute path or agoja:NAME.
+	Entry string
+	// Args is nil for undefined. Options is an object.
+	Args, Options json.RawMessage
+	// Dir and Env are the caller's, at the time of the call.
+	Dir string
+	Env []string
+	// Guards are the caller's own handlers. Policy are those of its callers and of --hooks files.
+	Guards, Policy hook.Source
+}
+
+// callIn calls fn under ctx, and later done with what it returns or throws. err describes the latter.
+func (s *Script) callIn(ctx context.Context, fn goja.Callable, args []goja.Value, done func(result goja.Value, err *loop.Error)) {
+	result := goja.Undefined()
+	thrown := s.vm.Try(func() { s.loop.With(ctx, func() { result = loop.Must(fn(nil, args...)) }) })
+	s.loop.Await(result, func(settled goja.Value, fulfilled bool) {
+		if thrown != nil {
+			settled = thrown.Value()
+		} else if fulfilled {
+			done(settled, nil)
+			return
+		}
+		done(settled, s.loop.GoError(settled))
+	})
+}
+
+// An Outcome is the recorded value of a step or child, in a form that tells null from undefined.
+type Outcome struct {
+	Value json.RawMessage `json:"value,omitzero"`
+}
+
+func (s *Script) step(call goja.FunctionCall) goja.Value {
+	name, fn := s.text("the name of a step", call.Argument(0)), s.callable("the second argument of step", call.Argument(1))
+	if strings.TrimSpace(name) == "" {
+		s.refuse("a step needs a name, by which it is recorded")
+	}
+	s.beforeTurn()
+	promise, resolve, reject := s.vm.NewPromise()
+	ctx, site, release := s.loop.Context(), s.loop.CallSite(), s.loop.Hold()
+	begun := flow.Begin(ctx, flow.Step, name)
+	var thrown goja.Value
+	go func() {
+		outcome, err := flow.Do(begun, func() (Outcome, error) {
+			ended := s.runStep(begun.Context(), fn, release)
+			thrown, release = ended.thrown, ended.release
+			return ended.Outcome, ended.err
+		})
+		defer release()
+		s.loop.Post(ctx, func() {
+			switch {
+			case thrown != nil:
+				loop.Check(reject(thrown))
+			case err != nil:
+				loop.Check(reject(s.loop.ErrorValue(err, site)))
+			default:
+				loop.Check(resolve(s.parse(outcome.Value)))
+			}
+		})
+	}()
+	return s.vm.ToValue(promise)
+}
+
+type stepEnd struct {
+	Outcome
+	thrown  goja.Value
+	err     error
+	release func()
+}
+
+// runStep calls fn and waits for it, giving up its hold on the loop meanwhile, so that a
+// promise which can never settle is noticed. The result has a new hold. Not on the loop.
+func (s *Script) runStep(ctx context.Context, fn goja.Callable, release func()) stepEnd {
+	ended := make(chan stepEnd, 1)
+	s.loop.Post(ctx, func() {
+		release()
+		s.callIn(ctx, fn, nil, func(result goja.Value, err *loop.Error) {
+			end := stepEnd{release: s.loop.Hold()}
+			if err != nil {
+				end.thrown, end.err = result, err
+			} else if thrown := s.vm.Try(func() { end.Value = s.stringify(result) }); thrown != nil {
+				end.err = loop.TypeErrorf("the value of a step must be JSON data: %s", s.loop.GoError(thrown.Value()).Message)
+			}
+			ended <- end
+		})
+	})
+	select {
+	case end := <-ended:
+		return end
+	case <-s.loop.Done():
+		return stepEnd{err: s.loop.Err(), release: release}
+	}
+}
+
+func (s *Script) ask(call goja.FunctionCall) goja.Value {
+	question := event.Question{Text: s.text("the question", call.Argument(0))}
+	if choices := s.settings("ask", call.Argument(1), "choices").Get("choices"); !absent(choices) {
+		if json.Unmarshal(s.stringify(choices), &question.Choices) != nil || len(question.Choices) == 0 {
+			s.refuse("choices must be an array of strings, not %s", s.sketch(choices))
+		}
+	}
+	s.beforeTurn()
+	wait, resumeDeadline := flow.Ask(s.loop.Context(), s.config.Person, question), hook.Pause(s.loop.Context())
+	return loop.Async(s.loop, func(context.Context) (string, error) {
+		defer resumeDeadline()
+		return wait()
+	}, func(answer string) goja.Value { return s.vm.ToValue(answer) })
+}
+
+func (s *Script) worktree(call goja.FunctionCall) goja.Value {
+	var options worktree.Options
+	given := s.settings("worktree", call.Argument(0), "branch", "base")
+	for name, field := range map[string]*string{"branch": &options.Branch, "base": &options.Base} {
+		if value := given.Get(name); !absent(value) {
+			*field = s.text(name, value)
+		}
+	}
+	s.beforeTurn()
+	trees, err := s.config.Worktrees()
+	s.check(err)
+	repo := worktree.Repo{Dir: s.node.Dir(), Env: s.node.Env(), Procs: s.config.Node.Procs}
+	add := trees.Begin(s.loop.Context(), repo, options)
+	return loop.Async(s.loop, func(context.Context) (worktree.Tree, error) { return add() }, func(tree worktree.Tree) goja.Value {
+		object := s.toJS(map[string]string{"path": tree.Path, "branch": tree.Branch, "base": tree.Base}).ToObject(s.vm)
+		remove := func(goja.FunctionCall) goja.Value {
+			return loop.Async(s.loop, func(ctx context.Context) (any, error) { return repo.Remove(ctx, tree) }, s.vm.ToValue)
+		}
+		s.method(object, "remove", remove)
+		s.symbolMethod(object, "asyncDispose", remove)
+		return object
+	})
+}
+
+func (s *Script) workflow(call goja.FunctionCall) goja.Value {
+	path, from := s.text("the path of a workflow", call.Argument(0)), s.node.Dir()
+	if frame, ok := s.loop.Caller(); ok && filepath.IsAbs(frame.File) {
+		from = filepath.Dir(frame.File)
+	}
+	given := s.settings("workflow", call.Argument(2), append([]string{"label"}, s.config.ChildOptions...)...)
+	child := ChildCall{
+		Entry: bundle.EntryPath(path, from), Args: s.stringify(call.Argument(1)), Options: s.stringify(given),
+		Dir: s.node.Dir(), Env: s.node.Env(), Guards: s.Hooks, Policy: s.config.Policy,
+	}
+	name := filepath.Base(child.Entry)
+	if label := given.Get("label"); !absent(label) {
+		name = s.text("label", label)
+	}
+	s.beforeTurn()
+	ctx, end := flow.Enter(s.loop.Context(), name, child.Entry+"\x00"+string(child.Args))
+	resumeDeadline := hook.Pause(ctx)
+	return loop.Async(s.loop, func(context.Context) (json.RawMessage, error) {
+		defer resumeDeadline()
+		value, err := s.config.RunChild(ctx, child)
+		end(err)
+		return value, err
+	}, s.parse)
+}
+
+func (s *Script) inScope(call goja.FunctionCall) goja.Value {
+	promise, resolve, reject := s.vm.NewPromise()
+	fn := s.callable("fn", call.Argument(2))
+	ctx, end := flow.Enter(s.loop.Context(), call.Argument(0).String(), call.Argument(1).String())
+	s.callIn(ctx, fn, nil, func(result goja.Value, err *loop.Error) {
+		if err != nil {
+			end(err)
+			loop.Check(reject(result))
+			return
+		}
+		end(nil)
+		loop.Check(resolve(result))
+	})
+	return s.vm.ToValue(promise)
+}
+
+func (s *Script) notice(call goja.FunctionCall) goja.Value {
+	s.config.Events.Emit(event.Event{Kind: event.Notice, Scope: flow.Scope(s.loop.Context()), Text: call.Argument(0).String()})
+	return nil
+}
+
+func (s *Script) runInfo(goja.FunctionCall) goja.Value {
+	var run flow.Summary
+	command := ""
+	if current := flow.RunOf(s.loop.Context()); current != nil {
+		run = flow.Summary{ID: current.ID(), Settings: current.Settings()}
+		command = run.ResumeCommand()
+	}
+	return s.toJS(map[string]any{
+		"hasJsonArgs": s.config.IsChild || run.JSONArgs != nil, "resumeCommand": command,
+		"maxOutputTokens": run.MaxOutputTokens, "outputTokens": s.config.Journal.OutputTokens(),
+	})
+}

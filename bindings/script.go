@@ -50,6 +50,7 @@ type Script struct {
 	// flowHooks are those that the running flow registered, which a reload leaves alone.
 	flowHooks handlerList
 	state     *goja.Object
+	changes   stateChanges
 	// unseen are the failures of turns that the script has not looked at.
 	unseen map[*agent.Turn]error
 }

@@ -2,43 +2,215 @@ package host
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
 
 	"agoja/bindings"
+	"agoja/host/bundle"
 	"agoja/host/event"
 	"agoja/host/flow"
+	"agoja/host/loop"
+	"agoja/host/proc"
+	"agoja/host/shell"
+	"agoja/host/worktree"
 )
 
 // FlowOptions is the part of Config for runs that survive.
-type FlowOptions struct{}
+type FlowOptions struct {
+	// StateDir holds journals and worktrees. The default is flow.StateDir.
+	StateDir string
+	// ChildRunner, if set, takes the calls of `workflow`.
+	ChildRunner ChildRunner
+}
+
+// flowState is the part of a Host for runs that survive.
+type flowState struct {
+	// programs holds, by entry, the function that compiles a child once.
+	programs sync.Map
+
+	mu    sync.Mutex
+	trees *worktree.Set
+}
+
+func (o FlowOptions) store() (flow.Store, error) {
+	if o.StateDir != "" {
+		return flow.Store{Dir: o.StateDir}, nil
+	}
+	return flow.DefaultStore()
+}
+
+// RunID returns the id by which the run is resumed, or "" if it has kept no journal.
+func (h *Host) RunID() string {
+	if h.run == nil || !h.run.Kept() {
+		return ""
+	}
+	return h.run.ID()
+}
+
+// Events returns where the run's events go: to Config.Events, and into the journal.
+func (h *Host) Events() event.Sink { return h.config.Events }
 
 // openRun opens the journal and returns the context that records into it.
 func (h *Host) openRun(ctx context.Context) (context.Context, error) {
-	store, err := flow.DefaultStore()
+	store, err := h.config.store()
 	if err != nil {
 		return nil, err
 	}
-	config, show := *h.config.Flow, h.config.Events
-	config.Env, config.Events, config.Person = h.config.Env, show, h.config.Person
-	if h.run, err = store.Open(ctx, config); err != nil {
-		return nil, err
-	}
+	c, config, show := h.config, *h.config.Flow, h.config.Events
 	h.config.Events = func(e event.Event) {
 		h.run.Record(e)
 		show.Emit(e)
 	}
+	config.Env, config.Events, config.Person = c.Env, h.config.Events, c.Person
+	settings := &config.Settings
+	settings.Script, settings.Dir, settings.Args, settings.Hooks = bundle.EntryPath(c.Script, c.Dir), c.Dir, c.Args, nil
+	settings.Backend, settings.Mock, settings.Trust = c.Backend, c.Mock, c.Trust
+	for _, file := range c.Hooks {
+		settings.Hooks = append(settings.Hooks, bundle.EntryPath(file, c.Dir))
+	}
+	stopped, _ := store.LastWritten(config.Resume) // Open says what is wrong with the run
+	if h.run, err = store.Open(ctx, config); err != nil {
+		return nil, err
+	}
+	if config.Resume != "" {
+		h.flows.trees = worktree.NewSet(store, h.run) // now, to hear of those in replayed steps
+		h.announceResume(*settings, stopped)
+	}
+	if settings.MaxBudgetUSD > 0 {
+		h.config.Events.Emit(event.Event{Kind: event.Budget, CostUSD: &settings.MaxBudgetUSD})
+	}
 	return h.run.Context(), nil
 }
 
+func (h *Host) announceResume(settings flow.Settings, stopped time.Time) {
+	h.notify(event.Notice, "resuming run %s: %s", h.run.ID(), describeSettings(settings))
+	repo := worktree.Repo{Dir: settings.Dir, Env: h.config.Env, Procs: h.procs}
+	changed := slices.DeleteFunc(repo.ChangedSince(h.run.Context(), stopped), func(name string) bool {
+		path := filepath.Join(settings.Dir, name)
+		return path == settings.Script || slices.Contains(settings.Hooks, path)
+	})
+	if len(changed) > 0 {
+		h.notify(event.Warning, "the working tree has changed since the run stopped, and a resume restores no files: %s", someOf(changed, ", "))
+	}
+}
+
+// describeSettings gives the settings that a resume takes over, as they would be typed.
+func describeSettings(s flow.Settings) string {
+	words := []string{s.Relative(s.Script)}
+	for _, file := range s.Hooks {
+		words = append(words, "--hooks", s.Relative(file))
+	}
+	add := func(given bool, more ...string) {
+		if given {
+			words = append(words, more...)
+		}
+	}
+	add(s.Backend != "", "--backend", s.Backend)
+	add(s.MaxBudgetUSD > 0, "--max-budget-usd", fmt.Sprint(s.MaxBudgetUSD))
+	add(s.MaxOutputTokens > 0, "--max-output-tokens", fmt.Sprint(s.MaxOutputTokens))
+	add(s.JSONArgs != nil, "--args", string(s.JSONArgs))
+	add(len(s.Args) > 0, append([]string{"--"}, s.Args...)...)
+	for i, word := range words {
+		words[i] = shell.Quote(word)
+	}
+	return strings.Join(words, " ")
+}
+
+func someOf(names []string, separator string) string {
+	const most = 10
+	if len(names) > most {
+		names = append(names[:most:most], fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return strings.Join(names, separator)
+}
+
+func (h *Host) notify(kind event.Kind, format string, args ...any) {
+	h.config.Events.Emit(event.Event{Kind: kind, Text: fmt.Sprintf(format, args...)})
+}
+
+// mainArgs returns what the script's default export is called with.
+func (h *Host) mainArgs() json.RawMessage {
+	if h.config.Flow != nil && h.config.Flow.Settings.JSONArgs != nil {
+		return h.config.Flow.Settings.JSONArgs
+	}
+	args, _ := json.Marshal(append([]string{}, h.config.Args...))
+	return args
+}
+
+// windDown waits, after the script has failed, for the turns that are being paid for.
+func (h *Host) windDown(failure error) {
+	if h.run != nil && failure != nil {
+		h.run.Conclude(failure)
+		h.run.Drain(h.ctx)
+	}
+}
+
 func (h *Host) closeRun(failure error) error {
+	if failure == nil {
+		h.tidyWorktrees()
+	}
 	if h.run == nil {
 		return failure
 	}
 	_, interrupted := errors.AsType[*SignalError](failure)
-	if err := h.run.Close(failure, interrupted); err != nil {
-		return errors.Join(failure, err)
+	if err := h.run.Close(failure, interrupted); err != nil && !errors.Is(failure, err) {
+		failure = errors.Join(failure, err)
 	}
-	return failure
+	if failure == nil || !h.run.Kept() {
+		return failure
+	}
+	run := flow.Summary{ID: h.run.ID(), Settings: h.run.Settings()}
+	if errors.As(failure, new(*flow.WaitingError)) {
+		run.Status = flow.Waiting
+	}
+	advice := "To resume: " + run.ResumeCommand()
+	if _, silent := failure.(*loop.ExitError); silent { //nolint:errorlint // only a bare one is not printed
+		h.notify(event.Notice, "%s", advice)
+		return failure
+	}
+	return fmt.Errorf("%w\n%s", failure, advice)
 }
 
-func (h *Host) flowConfig() bindings.FlowConfig { return bindings.FlowConfig{} }
+func (h *Host) worktrees() (*worktree.Set, error) {
+	h.flows.mu.Lock()
+	defer h.flows.mu.Unlock()
+	if h.flows.trees == nil {
+		store, err := h.config.store()
+		if err != nil {
+			return nil, err
+		}
+		h.flows.trees = worktree.NewSet(store, h.run)
+	}
+	return h.flows.trees, nil
+}
+
+func (h *Host) tidyWorktrees() {
+	h.flows.mu.Lock()
+	defer h.flows.mu.Unlock()
+	if h.flows.trees == nil {
+		return
+	}
+	repo := worktree.Repo{Dir: h.config.Dir, Env: h.config.Env, Procs: proc.NewFamily()}
+	defer repo.Procs.Close()
+	var left []string
+	for _, tree := range h.flows.trees.Tidy(context.Background(), repo) {
+		left = append(left, tree.Path+" (branch "+tree.Branch+")")
+	}
+	if len(left) > 0 {
+		h.notify(event.Notice, "these worktrees hold changes, and are kept:\n%s", someOf(left, "\n"))
+	}
+}
+
+func (h *Host) flowConfig() bindings.FlowConfig {
+	config := bindings.FlowConfig{Worktrees: h.worktrees, RunChild: h.runChild}
+	if h.config.ChildRunner != nil {
+		config.ChildOptions = h.config.ChildRunner.Options()
+	}
+	return config
+}

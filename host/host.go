@@ -67,6 +67,7 @@ type Host struct {
 	run         *flow.Run
 	model       *mockmodel.Server
 	scratchHome string
+	flows       flowState
 
 	mu       sync.Mutex
 	scripts  []*bindings.Script

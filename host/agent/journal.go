@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tidwall/gjson"
 
@@ -28,6 +29,7 @@ const (
 // A Journal records the turns of a run, replays them, and holds them to their budgets.
 type Journal struct {
 	events event.Sink
+	tokens atomic.Int64
 
 	mu     sync.Mutex
 	trails map[*Session]*trail
@@ -54,7 +56,7 @@ type recordedTurn struct {
 
 // Record is a Recorder.
 func (j *Journal) Record(ctx context.Context, request *Request, live RunFunc) RunFunc {
-	trail, idle := j.enqueue(request.Session)
+	trail, idle := j.enqueue(ctx, request.Session)
 	var call *flow.Call
 	begin := func() { call = flow.Begin(ctx, flow.Turn, turnKey(request, j.position(trail).Call)) }
 	// Whether a queued turn's record holds is known only when the turns ahead of it are over.
@@ -67,6 +69,7 @@ func (j *Journal) Record(ctx context.Context, request *Request, live RunFunc) Ru
 			begin()
 		}
 		turn, err := flow.Do(call, func() (recordedTurn, error) { return j.take(call, trail, *request, live) })
+		j.tokens.Add(turn.Result.Usage.OutputTokens)
 		if !call.Replayed() {
 			return turn.Result, err
 		}
@@ -74,7 +77,7 @@ func (j *Journal) Record(ctx context.Context, request *Request, live RunFunc) Ru
 			j.skipTo(trail, marks[len(marks)-1])
 		}
 		for _, message := range turn.Messages {
-			request.Emit(Message{Type: gjson.GetBytes(message, "type").Str, JSON: message})
+			request.Emit(Message{Type: gjson.GetBytes(message, "type").Str, JSON: message, Replayed: true})
 		}
 		if turn.Result.Replayed = true; turn.Error != nil {
 			err = turn.Error
@@ -82,6 +85,10 @@ func (j *Journal) Record(ctx context.Context, request *Request, live RunFunc) Ru
 		return turn.Result, err
 	}
 }
+
+// OutputTokens counts those of the turns that the script has taken or replayed so far. Unlike
+// what the run has spent, it grows alike on every attempt, so a script can steer by it.
+func (j *Journal) OutputTokens() int64 { return j.tokens.Load() }
 
 // Spend counts what an agent spent outside any turn.
 func (j *Journal) Spend(ctx context.Context, result Result) {
@@ -163,7 +170,7 @@ func metered(ctx context.Context, request *Request, live RunFunc) (Result, error
 		flow.Spend(ctx, max(0, total-counted), tokens)
 		counted = max(counted, total)
 	}
-	if flow.HasDollarBudget(ctx) {
+	if _, limited := flow.RemainingUSD(ctx); limited {
 		if backend := request.Session.backend; backend.Check(request.Options.With("maxBudgetUsd", 1)) != nil {
 			return Result{}, Errorf(CodeUnsupported,
 				"%s reports no cost, so a dollar budget cannot hold it; drop the budget, or use --max-output-tokens", backend.CLI().Title)

@@ -39,11 +39,12 @@ func (j *Journal) Follow(ctx context.Context, s *Session) {
 	name := flow.Name(ctx, "session")
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.trailOf(s).name = name
+	j.trailOf(ctx, s).name = name
 }
 
-func (j *Journal) trailOf(s *Session) *trail {
+func (j *Journal) trailOf(ctx context.Context, s *Session) *trail {
 	if j.trails[s] == nil {
+		adopt(ctx, s)
 		j.trails[s] = &trail{session: s}
 		context.AfterFunc(s.life, func() {
 			j.mu.Lock()
@@ -54,10 +55,10 @@ func (j *Journal) trailOf(s *Session) *trail {
 	return j.trails[s]
 }
 
-func (j *Journal) enqueue(s *Session) (t *trail, idle bool) {
+func (j *Journal) enqueue(ctx context.Context, s *Session) (t *trail, idle bool) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	t = j.trailOf(s)
+	t = j.trailOf(ctx, s)
 	t.queued++
 	return t, t.queued == 1
 }
@@ -138,7 +139,7 @@ func (j *Journal) warnOfTool(name string) {
 // goOn takes a live turn from where the record of its conversation ends.
 func (j *Journal) goOn(call *flow.Call, t *trail, request Request, live RunFunc) (Result, error) {
 	ctx, s, before := call.Context(), t.session, j.position(t)
-	j.dropStaleTail(s)
+	j.dropStaleTail(s, before.ID)
 	marks := marksIn(call.Notes())
 	if len(marks) == 0 || !request.Options.Persists() {
 		return metered(ctx, &request, live)
@@ -165,14 +166,14 @@ func (j *Journal) goOn(call *flow.Call, t *trail, request Request, live RunFunc)
 }
 
 // dropStaleTail makes a script's own `resume` of a replayed conversation leave out the turns that an earlier attempt added later.
-func (j *Journal) dropStaleTail(s *Session) {
+func (j *Journal) dropStaleTail(s *Session, own string) {
 	o := s.Options()
 	id := o.Get("resume").Str
 	j.mu.Lock()
 	at := j.replayedTo[id]
 	if !o.Get("forkSession").Bool() {
 		delete(j.replayedTo, id)
-		delete(j.replayedTo, j.trailOf(s).last.ID)
+		delete(j.replayedTo, own)
 	}
 	j.mu.Unlock()
 	if at != "" && !o.Has("resumeSessionAt") {

@@ -1,16 +1,67 @@
 package cli
 
 import (
+	"encoding/json"
+	"math"
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"agoja/host"
 	"agoja/host/flow"
 )
 
+const latestRun = "latest"
+
 // addFlowFlags adds the flags of runs that survive, and returns what applies them.
-func addFlowFlags(*cobra.Command) func(*host.Config) error {
+func addFlowFlags(cmd *cobra.Command) func(*host.Config) error {
+	var given flow.Config
+	var resume, answer, args string
+	flags := cmd.Flags()
+	flags.StringVar(&resume, "resume", "", "go on with the script's latest run in this folder, or with `RUN`")
+	flags.Lookup("resume").NoOptDefVal = latestRun
+	flags.StringArrayVar(&given.Redo, "redo", nil, "resume, and do the step `NAME` again (repeatable)")
+	flags.StringVar(&answer, "answer", "", "resume, with `TEXT` as the answer that the run waits for")
+	flags.BoolVar(&given.AcceptChanges, "accept-changes", false, "on a resume, run requests that differ from the recorded ones without asking")
+	flags.Float64Var(&given.Settings.MaxBudgetUSD, "max-budget-usd", 0, "stop spending at `N` dollars, over all resumes")
+	flags.Int64Var(&given.Settings.MaxOutputTokens, "max-output-tokens", 0, "start no turn after `N` output tokens, over all resumes")
+	flags.StringVar(&args, "args", "", "call the default export with this `JSON` value, in place of the arguments")
+
 	return func(config *host.Config) error {
-		config.Flow = &flow.Config{}
-		return nil
+		config.Flow = &given
+		switch budget := given.Settings.MaxBudgetUSD; {
+		case flags.Changed("max-budget-usd") && (!(budget > 0) || math.IsInf(budget, 0)):
+			return Usagef("--max-budget-usd must be a number above 0")
+		case flags.Changed("max-output-tokens") && given.Settings.MaxOutputTokens < 1:
+			return Usagef("--max-output-tokens must be above 0")
+		case flags.Changed("args") && len(config.Args) > 0:
+			return Usagef("give either --args or arguments after --, not both")
+		case flags.Changed("resume") && resume == "":
+			return Usagef("--resume= needs the id of a run; --resume alone takes the latest")
+		}
+		if flags.Changed("args") {
+			if err := json.Unmarshal([]byte(args), &given.Settings.JSONArgs); err != nil {
+				return Usagef(`--args must be JSON, such as '{"dir":"src"}' or '"text"': %w`, err)
+			}
+		}
+		if flags.Changed("answer") {
+			given.Answer = &answer
+		}
+		switch {
+		case resume != "" && resume != latestRun:
+			return config.Resume(resume)
+		case resume == "" && given.Answer == nil && given.Redo == nil:
+			if given.AcceptChanges && !flags.Changed("watch") {
+				return Usagef("--accept-changes goes with --resume; without it, all would run and be paid for again")
+			}
+			return nil
+		case config.Script == "":
+			return Usagef("name the script to resume, or the run: --resume=RUN")
+		}
+		// "--resume RUN" would take the id for an argument.
+		if i := slices.IndexFunc(flags.Args(), flow.LooksLikeID); i >= 0 && (i < cmd.ArgsLenAtDash() || cmd.ArgsLenAtDash() < 0) {
+			return Usagef("write --resume=%s, with the equals sign", flags.Arg(i))
+		}
+		return config.Resume("")
 	}
 }

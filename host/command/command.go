@@ -109,7 +109,11 @@ func (c Command) Begin(ctx context.Context, procs *proc.Family) (func() (Result,
 	}
 	call := flow.Begin(ctx, flow.Shell, request)
 	return func() (Result, error) {
-		return flow.Do(call, func() (Result, error) { return c.run(ctx, procs, script) })
+		result, err := flow.Do(call, func() (Result, error) { return c.run(ctx, procs, script) })
+		if err == nil && result.ExitCode != 0 {
+			call.CountAsFailure(c.Failure(result))
+		}
+		return result, err
 	}, nil
 }
 

@@ -33,10 +33,14 @@ func Spend(ctx context.Context, usd float64, outputTokens int64) {
 	}
 }
 
-// HasDollarBudget reports whether ctx is under one.
-func HasDollarBudget(ctx context.Context) (limited bool) {
-	eachBudget(ctx, func(n *node) { limited = limited || n.limit.usd > 0 })
-	return limited
+// RemainingUSD returns what is left of the tightest dollar budget that ctx is under, if there is one.
+func RemainingUSD(ctx context.Context) (usd float64, limited bool) {
+	eachBudget(ctx, func(n *node) {
+		if left := max(0, n.limit.usd-n.spent.usd); n.limit.usd > 0 && (!limited || left < usd) {
+			usd, limited = left, true
+		}
+	})
+	return usd, limited
 }
 
 // CheckBudget returns an error with the code "budget" if one that ctx is under is used up.

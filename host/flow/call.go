@@ -65,7 +65,7 @@ func Begin(ctx context.Context, kind string, request any) *Call {
 	}
 	n.request, call.node = stored, n
 	scope.start(n)
-	if kind == Turn && !call.replay {
+	if n.paid() && !call.replay {
 		if call.late = run.draining; !call.late {
 			run.turns++
 		}
@@ -127,12 +127,22 @@ func Do[T any](call *Call, work func() (T, error)) (result T, err error) {
 	return result, err
 }
 
+// CountAsFailure says, after Do, that the outcome is one which the script may well
+// fail over, such as an exit code other than 0. If it does, the call runs again on a resume.
+func (c *Call) CountAsFailure(err error) {
+	if c.node != nil {
+		c.node.run.mu.Lock()
+		defer c.node.run.mu.Unlock()
+		c.node.parent.noteFailure(c.node, err)
+	}
+}
+
 func (c *Call) leave() {
 	run := c.node.run
 	run.mu.Lock()
 	defer run.mu.Unlock()
 	c.node.parent.running--
-	if c.node.kind == Turn && !c.replay && !c.late {
+	if c.node.paid() && !c.replay && !c.late {
 		run.turns--
 		run.noticeIdle()
 	}
@@ -150,6 +160,10 @@ func (c *Call) replayInto(result any) error {
 	c.restoreNotes()
 	if err := run.journal.append(record{Op: opReplay, ID: n.id}); err != nil {
 		return err
+	}
+	// No turn in a replayed step reports itself. Nothing adds to what the step spent any more.
+	if saved := n.spent.usd; n.kind == Step && saved > 0 {
+		run.config.Events.Emit(event.Event{Kind: event.Spending, Scope: n.path, Replayed: true, CostUSD: &saved})
 	}
 	run.mu.Lock()
 	defer run.mu.Unlock()
@@ -201,7 +215,7 @@ func (c *Call) finish(result any, failure error) error {
 	if failure != nil && run.ctx.Err() != nil {
 		return nil // the run's own end cut it off
 	}
-	if failure != nil && (n.kind == Turn || n.kind == Child) && CheckBudget(c.ctx) != nil {
+	if failure != nil && n.paid() && CheckBudget(c.ctx) != nil {
 		return run.journal.append(record{Op: opPause, ID: n.id})
 	}
 	value, err := json.Marshal(result)

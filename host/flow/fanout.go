@@ -159,14 +159,14 @@ func (f *Fanout) Close() {
 }
 
 // Enter opens a scope of its own, such as a child workflow's, in the script's
-// order. It is shown as name and known by name and identity. end must be called
+// order. It is shown as name and known by identity. end must be called
 // once, with the error that ended it or nil.
 func Enter(ctx context.Context, name, identity string) (inner context.Context, end func(error)) {
 	scope := nodeOf(ctx)
 	if scope == nil {
 		return ctx, func(error) {}
 	}
-	hash := digest(kindGroup, name, string(scope.run.mask([]byte(identity))))
+	hash := digest(kindGroup, string(scope.run.mask([]byte(identity))))
 	scope.run.mu.Lock()
 	defer scope.run.mu.Unlock()
 	key := scope.numbered(hash)
@@ -182,5 +182,7 @@ func (n *node) end(err error) {
 	n.run.mu.Lock()
 	defer n.run.mu.Unlock()
 	n.parent.running--
-	n.conclude(err)
+	if n.run.ctx.Err() == nil { // or else the run's own end has cut it off
+		n.conclude(err)
+	}
 }

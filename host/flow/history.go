@@ -2,7 +2,6 @@ package flow
 
 import (
 	"encoding/json"
-	"path/filepath"
 	"time"
 
 	"agoja/host/event"
@@ -215,11 +214,10 @@ func (h *historian) finish(id string, alive bool) *History {
 
 // ResumeCommand returns the command that goes on with the run, when given in its Dir.
 func (s Summary) ResumeCommand() string {
-	script := s.Script
-	if relative, err := filepath.Rel(s.Dir, script); err == nil && filepath.IsLocal(relative) && relative[0] != '-' {
-		script = relative
+	command := "agoja run " + shell.Quote(s.Relative(s.Script)) + " --resume=" + s.ID
+	if s.Trust {
+		command += " --trust"
 	}
-	command := "agoja run " + shell.Quote(script) + " --resume=" + s.ID
 	if s.Mock != "" {
 		command += " --mock " + shell.Quote(s.Mock)
 	}

@@ -68,7 +68,7 @@ func (j *journal) reopen(visit func(*record, span) error) (err error) {
 	if err := j.open(0); err != nil {
 		return err
 	}
-	if j.end, err = scan(j.file, visit); err != nil {
+	if j.end, err = scan(j.file, "", visit); err != nil {
 		return unreadable(j.dir, err)
 	}
 	return nil

@@ -81,7 +81,10 @@ type node struct {
 	next       int // children before this one have been claimed or passed
 	swept      int
 	failures   []*failedCall
-	undecided  int // failures from this one on are not known to be caught
+	latest     *node // the child that started last
+	undecided  int   // no call has started since the failures from this one on
+	joined     int   // nor, since those from this one on, a call with nothing beside it
+	doomed     bool  // the scope has ended with an error
 }
 
 type nodeKey struct{}
@@ -96,6 +99,8 @@ func (n *node) in(ctx context.Context) context.Context { return context.WithValu
 func (n *node) isScope() bool {
 	return n.kind == kindRun || n.kind == kindFanout || n.kind == kindItem || n.kind == kindGroup || n.kind == Step
 }
+
+func (n *node) paid() bool { return n.kind == Turn || n.kind == Child }
 
 // replays reports whether the node has an outcome to give.
 func (n *node) replays() bool {

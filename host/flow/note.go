@@ -48,24 +48,17 @@ func (c *Call) Notes() []Note {
 	return notes
 }
 
-// OnRestore has restore called, from Do and before it returns or starts work,
-// with the notes of each call that is replayed or resumed. Any goroutine.
-func (r *Run) OnRestore(restore func(*Call, []Note)) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.restorers = append(r.restorers, restore)
+// OnRestore has restore called, from Do and before it returns or starts work, with
+// the notes of each call that is replayed or resumed, until off is called. Any goroutine.
+func (r *Run) OnRestore(restore func(*Call, []Note)) (off func()) {
+	r.restorers.Store(&restore, restore)
+	return func() { r.restorers.Delete(&restore) }
 }
 
 func (c *Call) restoreNotes() {
-	notes := c.Notes()
-	if len(notes) == 0 {
-		return
-	}
-	run := c.node.run
-	run.mu.Lock()
-	restorers := run.restorers
-	run.mu.Unlock()
-	for _, restore := range restorers {
-		restore(c, notes)
+	if notes := c.Notes(); len(notes) > 0 {
+		for _, restore := range c.node.run.restorers.Range {
+			restore.(func(*Call, []Note))(c, notes)
+		}
 	}
 }

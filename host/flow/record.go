@@ -115,10 +115,11 @@ type tail struct {
 // errStopScan ends a scan early.
 var errStopScan = errors.New("stop")
 
-// scan visits every record, leaving out a torn last one. Any other fault is an error.
-func scan(file io.Reader, visit func(*record, span) error) (tail, error) {
+// scan checks every record, and visits those with the operation only, or all for "".
+// It leaves out a torn last record; any other fault is an error.
+func scan(file io.Reader, only string, visit func(*record, span) error) (tail, error) {
 	var end tail
-	lines := bufio.NewReaderSize(file, 64<<10)
+	lines, wanted := bufio.NewReaderSize(file, 64<<10), []byte(`"op":"`+only)
 	for number := 1; ; number++ {
 		line, err := lines.ReadBytes('\n')
 		if errors.Is(err, io.EOF) {
@@ -126,24 +127,25 @@ func scan(file io.Reader, visit func(*record, span) error) (tail, error) {
 		} else if err != nil {
 			return end, err
 		}
-		var r record
-		if json.Unmarshal(line, &r) != nil {
-			if _, err := lines.Peek(1); err != nil && !json.Valid(line) {
-				return end, nil
-			}
-			return end, fmt.Errorf("line %d is damaged", number)
-		}
-		if r.Version > formatVersion {
-			return end, fmt.Errorf("it has format %d and this agoja reads up to %d; upgrade agoja", r.Version, formatVersion)
-		}
-		sum := crc32.Update(end.sum, crc32.IEEETable, line[min(sumLength, len(line)-1):len(line)-1])
-		if !bytes.HasPrefix(line, fmt.Appendf(nil, sumFormat, sum)) || number == 1 && r.Settings == nil {
-			return end, fmt.Errorf("line %d is damaged", number)
-		}
-		if err := visit(&r, span{end.size, len(line)}); errors.Is(err, errStopScan) {
+		body := line[min(sumLength, len(line)-1) : len(line)-1]
+		sum := crc32.Update(end.sum, crc32.IEEETable, body)
+		sound := bytes.HasPrefix(line, fmt.Appendf(nil, sumFormat, sum))
+		if _, err := lines.Peek(1); !sound && err != nil && !json.Valid(line) {
 			return end, nil
-		} else if err != nil {
-			return end, fmt.Errorf("line %d is damaged: %w", number, err)
+		}
+		if !sound || bytes.HasPrefix(body, wanted) {
+			var r record
+			err := json.Unmarshal(line, &r)
+			if r.Version > formatVersion {
+				return end, fmt.Errorf("it has format %d and this agoja reads up to %d; upgrade agoja", r.Version, formatVersion)
+			} else if err != nil || !sound || number == 1 && r.Settings == nil {
+				return end, fmt.Errorf("line %d is damaged", number)
+			}
+			if err := visit(&r, span{end.size, len(line)}); errors.Is(err, errStopScan) {
+				return end, nil
+			} else if err != nil {
+				return end, fmt.Errorf("line %d is damaged: %w", number, err)
+			}
 		}
 		end = tail{end.size + int64(len(line)), sum}
 	}

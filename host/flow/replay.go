@@ -36,16 +36,26 @@ func (n *node) take(child *node) {
 func (n *node) start(child *node) {
 	child.concurrent = n.running > 0
 	n.running++
+	n.latest = child
 	n.markCaught()
+	if !child.concurrent {
+		n.joined = len(n.failures)
+	}
 }
 
 type failedCall struct {
 	node *node
 	err  error
+	// racing says that other calls ran beside it.
+	racing bool
 }
 
 func (n *node) noteFailure(call *node, err error) {
-	n.failures = append(n.failures, &failedCall{call, err})
+	if n.doomed {
+		n.run.mark(opRetire, []int{call.id})
+		return
+	}
+	n.failures = append(n.failures, &failedCall{call, err, call.concurrent || n.latest != call})
 }
 
 func (n *node) markCaught() {
@@ -59,7 +69,8 @@ func (n *node) markCaught() {
 	n.run.mark(opCaught, ids)
 }
 
-// conclude settles, as a scope ends with err, which of its failures run again.
+// conclude settles, as a scope ends with err, which of its failures run again: the
+// one that err came from, and those that the script is not known to have got past.
 func (n *node) conclude(err error) {
 	if err == nil {
 		n.markCaught()
@@ -72,11 +83,12 @@ func (n *node) conclude(err error) {
 		culprit = n.lastFailure(func(f *failedCall) bool { return strings.Contains(err.Error(), f.err.Error()) })
 	}
 	var ids []int
-	for _, failure := range n.failures {
-		if failure == culprit || failure.node.concurrent && (culprit == nil || culprit.node.concurrent) {
+	for i, failure := range n.failures {
+		if failure == culprit || i >= n.undecided || i >= n.joined && failure.racing {
 			ids = append(ids, failure.node.id)
 		}
 	}
+	n.doomed, n.undecided = true, len(n.failures)
 	n.run.mark(opRetire, ids)
 }
 

@@ -33,6 +33,16 @@ type Settings struct {
 	MaxOutputTokens int64           `json:"maxOutputTokens,omitzero"`
 	// Mock is the file given to --mock. A resume does not take it over, but must give one too.
 	Mock string `json:"mock,omitempty"`
+	// Trust is not taken over either; it is for the command that resumes the run.
+	Trust bool `json:"trust,omitzero"`
+}
+
+// Relative returns a path as it would be typed in Dir.
+func (s Settings) Relative(path string) string {
+	if relative, err := filepath.Rel(s.Dir, path); err == nil && filepath.IsLocal(relative) && relative[0] != '-' {
+		return relative
+	}
+	return path
 }
 
 // Config describes one attempt at a run.
@@ -65,10 +75,12 @@ type Run struct {
 	// cutShort says that the attempt before did not succeed, and waitingOn at which question it stopped.
 	cutShort  bool
 	waitingOn int
+	halted    atomic.Bool
 	secrets   atomic.Pointer[[][]byte]
 
 	slots func() *semaphore.Weighted
 
+	restorers          sync.Map
 	approval, stopping sync.Once
 	declined           error
 
@@ -78,14 +90,21 @@ type Run struct {
 	turns      int
 	draining   bool
 	idle       chan struct{}
-	restorers  []func(*Call, []Note)
+}
+
+const idLayout = "20060102-150405-"
+
+// LooksLikeID reports whether text has the form of a run's id.
+func LooksLikeID(text string) bool {
+	_, err := time.Parse(idLayout, text[:min(len(text), len(idLayout))])
+	return err == nil
 }
 
 // Open starts a run, or takes one up again. Close must follow.
 func (s Store) Open(ctx context.Context, config Config) (*Run, error) {
 	r := &Run{id: config.Resume, store: s, config: config, idle: make(chan struct{})}
 	if r.id == "" {
-		r.id = time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
+		r.id = time.Now().Format(idLayout) + strings.ToLower(rand.Text()[:4])
 	}
 	r.slots = sync.OnceValue(func() *semaphore.Weighted { return semaphore.NewWeighted(int64(MaxAgents())) })
 	past := newTree(r)
@@ -218,6 +237,15 @@ func (r *Run) Record(e event.Event) {
 	_ = r.journal.append(record{Op: opEvent, Event: &e}) // a failure halts the run
 }
 
+// Conclude notes how the script has ended, unless that is known, and so which of its failures run again.
+func (r *Run) Conclude(failure error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.root.doomed {
+		r.root.conclude(failure)
+	}
+}
+
 // Drain starts no more turns, and waits until those already asked for are
 // recorded, so that a script's failure does not throw away what is being paid for.
 func (r *Run) Drain(ctx context.Context) {
@@ -247,7 +275,9 @@ func (r *Run) noticeIdle() {
 // Halt stops the run for a reason, unless it has stopped already. A call that fails from now on counts as cut off.
 func (r *Run) Halt(why error) { r.cancel(why) }
 
+// halt is for a stop that is the journal's doing, and says nothing of the script's failures.
 func (r *Run) halt(why error) error {
+	r.halted.Store(true)
 	r.Halt(why)
 	return why
 }
@@ -267,10 +297,8 @@ func (r *Run) Close(failure error, interrupted bool) error {
 		end.Status, end.ID = Waiting, waiting.id
 	} else if interrupted {
 		end.Status = Interrupted
-	} else if cause := context.Cause(r.ctx); failure == nil || !errors.Is(failure, cause) {
-		r.mu.Lock()
-		r.root.conclude(failure)
-		r.mu.Unlock()
+	} else if !r.halted.Load() {
+		r.Conclude(failure)
 	}
 	if err := r.journal.append(end); err != nil {
 		return err

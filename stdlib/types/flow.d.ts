@@ -1,0 +1,65 @@
+declare module "agoja" {
+  export interface MapOptions<Item> {
+    /** How many items run at once. The default, from 2 to 16, follows the machine's cores and memory. */
+    concurrency?: number;
+    /** The most that all the items together may cost, over all resumes. Past it their turns fail with `budget`. */
+    maxBudgetUsd?: number;
+    /** Names an item from run to run. The default is the item itself, or its position if it has no JSON form. */
+    key?: (item: Item, index: number) => string | number;
+    /** Names the fan-out in progress lines and reports. */
+    label?: string;
+  }
+
+  /** What `map` rejects with, once every item has finished. */
+  export interface MapError<Item = unknown, Value = unknown> extends AggregateError {
+    name: "MapError";
+    failures: { item: Item; index: number; key: string; error: Error & { code?: string } }[];
+    /** The values in order, with `undefined` where an item failed. */
+    results: (Value | undefined)[];
+  }
+
+  /** Calls `fn` for each item, several at once, and gives the values in order. If items fail the rest still finish. */
+  export function map<Item, Value>(
+    items: Iterable<Item>,
+    fn: (item: Item, index: number) => Value,
+    options?: MapOptions<Item>,
+  ): Promise<Awaited<Value>[]>;
+
+  /** Runs `fn` once and records its JSON value under `name`, whatever its code becomes later. `--redo NAME` forgets it. */
+  export function step<Value>(name: string, fn: () => Value): Promise<Awaited<Value>>;
+
+  /** Waits for a person and records the answer. With no terminal the run stops, and `--resume --answer TEXT` goes on. */
+  export function ask<const Choice extends string = string>(
+    question: string,
+    options?: { choices?: readonly Choice[] },
+  ): Promise<Choice>;
+
+  export interface Worktree extends AsyncDisposable {
+    /** The folder, outside the main checkout. Pass it as `cwd`. */
+    readonly path: string;
+    readonly branch: string;
+    /** The commit that it started from. */
+    readonly base: string;
+    /** Removes the folder and gives true, unless it holds edits, new files or unmerged commits. */
+    remove(): Promise<boolean>;
+  }
+
+  /** Makes a git worktree on `branch`, by default a new one, from `base`, by default the current commit. */
+  export function worktree(options?: { branch?: string; base?: string }): Promise<Worktree>;
+
+  export interface WorkflowOptions {
+    /** Names the child in progress lines and reports. The default is its file's name. */
+    label?: string;
+  }
+
+  /** Calls another script's default export with `args`, under this script's hooks. `path` starts from this script's folder. */
+  export function workflow<Value = unknown>(path: string, args?: unknown, options?: WorkflowOptions): Promise<Value>;
+}
+
+declare module "agoja:fix" {
+  export default function fix(args: string[]): Promise<string>;
+}
+
+declare module "agoja:review" {
+  export default function review(args: string[]): Promise<string>;
+}

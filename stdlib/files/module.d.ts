@@ -1,0 +1,3 @@
+declare module "agoja/files" {
+  export const filesUnder: typeof import("./index.ts").filesUnder;
+}

@@ -39,10 +39,9 @@ export default async function (args: string[]) {
     try {
       await stream(chat.send(text, { signal: interrupt.signal }));
     } catch (error) {
-      // The conversation outlives a failed turn, but not these.
-      const { code, message } = error as Error & { code?: string };
+      // The progress lines have shown the failure, and the conversation outlives all but these.
+      const { code } = error as { code?: string };
       if (!code || ["auth", "budget", "cli_not_found"].includes(code)) throw error;
-      console.error(interrupt.signal.aborted ? "Interrupted." : printable(message));
       failed ||= !interrupt.signal.aborted;
     } finally {
       interrupt = undefined;

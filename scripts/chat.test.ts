@@ -1,0 +1,10 @@
+import assert from "node:assert/strict";
+import { test } from "agoja/test";
+
+test("is one conversation, which outlives a failed turn", async (t) => {
+  t.model(["First\u0007.", { status: 400, error: "refused" }, "Third."]);
+  const { stdout, stderr } = await t.run("./chat.ts", { args: ["one"], stdin: "two\n\nthree\n", exitCode: 1 });
+  assert.equal(stdout, "First.\nThird.\n");
+  assert.match(stderr, /refused/);
+  assert.deepEqual([t.requests.at(-1)?.prompts[0], t.requests.at(-1)?.prompt], ["one", "three"]);
+});

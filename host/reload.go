@@ -161,7 +161,7 @@ func describeReload(name string, changed []string, old, next *bindings.Version) 
 	for _, part := range []struct {
 		what  string
 		names []string
-	}{{"added", without(after, before)}, {"removed", without(before, after)}, {"new schema or description for", reshaped}} {
+	}{{"added", missingFrom(after, before)}, {"removed", missingFrom(before, after)}, {"new schema or description for", reshaped}} {
 		if len(part.names) > 0 {
 			line += "; " + part.what + " " + strings.Join(part.names, ", ")
 		}
@@ -186,8 +186,8 @@ func handlerName(h *hook.Handler) string {
 	return h.Event + "(" + h.Matcher + ")"
 }
 
-// without removes one occurrence of each of others from names.
-func without(names, others []string) []string {
+// missingFrom returns the names that others lacks, counting repeats.
+func missingFrom(names, others []string) []string {
 	left := slices.Clone(names)
 	for _, other := range others {
 		if i := slices.Index(left, other); i >= 0 {

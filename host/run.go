@@ -81,8 +81,7 @@ func (h *Host) prepare(programs []*modules.Program) (*bindings.Script, error) {
 // Main runs the script's top level and its default export, prints what that
 // returns, and waits until the script has nothing left to do.
 func (h *Host) Main(script *bindings.Script, program *modules.Program) error {
-	args, _ := json.Marshal(append([]string{}, h.config.Args...))
-	value, err := Call(h.ctx, script, program, args)
+	value, err := Call(h.ctx, script, program, h.mainArgs())
 	if err == nil {
 		err = h.print(value)
 	}
@@ -125,9 +124,7 @@ func (h *Host) exit(script *bindings.Script, failure error) error {
 		return context.Cause(h.ctx)
 	}
 	if thrown, ok := errors.AsType[*loop.Error](failure); script.Loop().Err() == nil && (!ok || !thrown.Fatal) {
-		if failure != nil && h.run != nil {
-			h.run.Drain(h.ctx) // turns under way are being paid for
-		}
+		h.windDown(failure)
 		code, err := script.Exit(h.ctx, failure != nil)
 		if failure == nil {
 			failure = cmp.Or(err, error(&loop.ExitError{Code: code}))

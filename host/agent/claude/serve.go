@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -60,7 +61,8 @@ func (c *conversation) serveHook(ctx context.Context, request gjson.Result) (any
 		c.transcriptPath.Store(&path)
 	}
 	answer := c.link.Hook(ctx, e)
-	if e.Name == "PostToolBatch" { // the last moment before the next model call
+	// This is the last moment before the next model call. None follows an accepted structured output.
+	if e.Name == "PostToolBatch" && !strings.Contains(e.Get(`tool_calls.#(tool_name=="StructuredOutput")#.tool_response`).Raw, "provided successfully") {
 		if err := c.meter(ctx); err != nil {
 			answer.Halt = err.Error()
 		}

@@ -55,8 +55,8 @@ func TestAPlainTurnTakesOneLine(t *testing.T) {
 func TestCallsDecisionsRetriesAndCostAreTold(t *testing.T) {
 	same(t, narrated(Config{},
 		event.Event{Kind: event.TurnStart, Turn: 1, Text: "Fix it"},
-		event.Event{Kind: event.ToolCall, Turn: 1, Tool: "Bash", ToolUseID: "a", Input: bash("git push")},
-		event.Event{Kind: event.Decision, Turn: 1, Tool: "Bash", ToolUseID: "a", Input: bash("git push"), Verdict: "deny", Text: "No.\n✓ fake", Source: "fix.ts:4"},
+		event.Event{Kind: event.ToolCall, Turn: 1, Tool: "Bash", ToolUseID: "a", Input: bash("cd x\ngit push\n")},
+		event.Event{Kind: event.Decision, Turn: 1, Tool: "Bash", ToolUseID: "a", Input: bash("cd x\ngit push\n"), Verdict: "deny", Text: "No.\n✓ fake", Source: "fix.ts:4"},
 		event.Event{Kind: event.ToolResult, Turn: 1, ToolUseID: "a", Failed: true},
 		event.Event{Kind: event.ToolCall, Turn: 1, Tool: "Bash", ToolUseID: "b", Input: bash("make")},
 		event.Event{Kind: event.ToolCall, Turn: 1, Tool: "mcp__agoja__add", ToolUseID: "c", Input: []byte(`{"n":1}`)},
@@ -67,7 +67,7 @@ func TestCallsDecisionsRetriesAndCostAreTold(t *testing.T) {
 		event.Event{Kind: event.TurnEnd, Turn: 2, Failed: true, Text: "timed out", OutputTokens: 7},
 		event.Event{Kind: event.TurnEnd, Turn: 1, CostUSD: new(1.5), DurationMs: 65_000},
 	), `▸ Fix it
-  Bash git push
+  Bash cd x ↵ git push
   ✗ denied Bash: No.
       ✓ fake (fix.ts:4)
   Bash make

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
@@ -94,7 +95,7 @@ type ruling struct{ Tone, Word, Reason, Source string }
 func newReport(run *flow.History, withOutput bool) report {
 	r := report{
 		Title: invocation(run.Settings), Status: string(run.Status), StatusText: statusOf(run.Summary),
-		Error: run.Error, Facts: factsOf(run), Steps: stepsOf(run), WithOutput: withOutput,
+		Error: run.Error, Facts: factsOf(run, filepath.Base(run.Dir)), Steps: stepsOf(run), WithOutput: withOutput,
 	}
 	// After its first line, the error of a failed command quotes what it printed.
 	if !withOutput {

@@ -31,7 +31,7 @@ func Runs(w io.Writer, runs []flow.Summary, withFolders bool) {
 func Run(w io.Writer, run *flow.History) {
 	paint := displayOf(w).paint
 	fmt.Fprintln(w, paint.in(bold, Line(invocation(run.Settings), maxCell)))
-	for _, fact := range append([]fact{{"Status", statusOf(run.Summary)}, {"Cost", spendingOf(run.Summary)}, {"Saved", savedWords(run.Totals)}}, factsOf(run)...) {
+	for _, fact := range append([]fact{{"Status", statusOf(run.Summary)}, {"Cost", spendingOf(run.Summary)}, {"Saved", savedWords(run.Totals)}}, factsOf(run, run.Dir)...) {
 		if fact.Value != "" {
 			fmt.Fprintln(w, paint.in(dim, pad(fact.Name, 9))+Line(fact.Value, maxReason))
 		}
@@ -66,7 +66,7 @@ func Run(w io.Writer, run *flow.History) {
 
 type fact struct{ Name, Value string }
 
-func factsOf(run *flow.History) []fact {
+func factsOf(run *flow.History, folder string) []fact {
 	hooks := make([]string, len(run.Hooks))
 	for i, path := range run.Hooks {
 		hooks[i] = relativeTo(run.Dir, path)
@@ -75,7 +75,7 @@ func factsOf(run *flow.History) []fact {
 		{"Run", run.ID},
 		{"Started", run.Started.Local().Format(timeLayout + " MST")},
 		{"Time", Duration(workingTime(run))},
-		{"Folder", run.Dir},
+		{"Folder", folder},
 		{"Backend", run.Backend},
 		{"Hooks", strings.Join(hooks, ", ")},
 	}

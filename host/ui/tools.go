@@ -16,7 +16,8 @@ func subjectIn(dir string, input []byte) string {
 			if strings.HasSuffix(field, "path") {
 				return Line(relativeTo(dir, value.Str), maxCell)
 			}
-			return Line(value.Str, maxCell)
+			// Run together, two commands would read as one.
+			return Line(strings.ReplaceAll(strings.TrimSpace(value.Str), "\n", " ↵ "), maxCell)
 		}
 	}
 	if subject := Line(string(input), maxCell); subject != "{}" {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dop251/goja"
 
+	"agoja/host/flow"
 	"agoja/host/loop"
 )
 
@@ -20,6 +21,9 @@ func (rt *Runtime) fetch(a args) any {
 	method, redirect := field(given, "method").String(), field(given, "redirect").String()
 	if method != http.MethodGet && method != http.MethodHead && method != http.MethodOptions {
 		rt.unrecordable("fetch with the method " + method)
+	} else {
+		// A read needs no record, but a context that refuses every effect refuses this too.
+		rt.check(flow.Unrecordable(flow.Unrecorded(rt.l.Context()), "fetch"))
 	}
 	body, _ := rt.Bytes(field(given, "body"))
 	// As in Node, a request ends with its signal and not with the handler that sent it.

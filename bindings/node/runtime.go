@@ -99,7 +99,7 @@ func Modules() []string {
 	return []string{
 		"assert", "assert/strict", "buffer", "child_process", "console", "crypto", "events", "fs", "fs/promises",
 		"os", "path", "path/posix", "perf_hooks", "process", "readline", "readline/promises", "stream",
-		"stream/consumers", "stream/promises", "string_decoder", "timers", "timers/promises", "tty", "url", "util", "util/types",
+		"stream/consumers", "stream/promises", "string_decoder", "timers", "timers/promises", "tty", "url", "util", "util/types", "vm",
 	}
 }
 
@@ -137,6 +137,8 @@ func (rt *Runtime) build(name string) goja.Value {
 		return rt.perfHooksModule()
 	case "tty":
 		return rt.object("isatty", func(a args) any { return rt.isTerminal(a.integer(0, "fd", -1)) })
+	case "vm":
+		return rt.object("runInThisContext", func(a args) any { return rt.call(rt.global("eval"), nil, a.text(0, "code")) })
 	case "./native.cjs":
 		return rt.nativeModule()
 	}

@@ -1,5 +1,11 @@
 /** @type {Record<string, number>} */
-const legacyCodes = { InvalidCharacterError: 5, NotSupportedError: 9, AbortError: 20, TimeoutError: 23, DataCloneError: 25 };
+const legacyCodes = {
+  InvalidCharacterError: 5,
+  NotSupportedError: 9,
+  AbortError: 20,
+  TimeoutError: 23,
+  DataCloneError: 25,
+};
 
 class DOMException extends Error {
   constructor(message = "", name = "Error") {

@@ -4,7 +4,8 @@ const { isDeepEqual } = require("./equal.cjs");
 /** @typedef {string | Error | undefined} Message */
 
 /** One entry to a line and in a fixed order, so that a diff shows only what differs. @param {unknown} value */
-const show = (value) => native.inspect(value, { compact: false, depth: null, maxArrayLength: null, maxStringLength: null, sorted: true });
+const show = (value) =>
+  native.inspect(value, { compact: false, depth: null, maxArrayLength: null, maxStringLength: null, sorted: true });
 
 /** @param {string} heading @returns {(actual: unknown, expected: unknown) => string} */
 const difference = (heading) => (actual, expected) => {
@@ -28,7 +29,11 @@ class AssertionError extends Error {
     this.operator = operator;
   }
 }
-Object.defineProperty(AssertionError.prototype, "name", { value: "AssertionError", writable: true, configurable: true });
+Object.defineProperty(AssertionError.prototype, "name", {
+  value: "AssertionError",
+  writable: true,
+  configurable: true,
+});
 
 /** @param {Message} message @param {string | undefined} otherwise @param {object} details @returns {never} */
 function raise(message, otherwise, details) {
@@ -47,8 +52,14 @@ const comparisons = {
   "==": { holds: looselyEqual, explain: (a, b) => `${show(a)} == ${show(b)}` },
   "!=": { holds: (a, b) => !looselyEqual(a, b), explain: (a, b) => `${show(a)} != ${show(b)}` },
   strictEqual: { holds: Object.is, explain: difference("Expected values to be strictly equal:") },
-  notStrictEqual: { holds: (a, b) => !Object.is(a, b), explain: sameness('Expected "actual" to be strictly unequal to:') },
-  deepEqual: { holds: (a, b) => isDeepEqual(a, b, false), explain: difference("Expected values to be loosely deep-equal:") },
+  notStrictEqual: {
+    holds: (a, b) => !Object.is(a, b),
+    explain: sameness('Expected "actual" to be strictly unequal to:'),
+  },
+  deepEqual: {
+    holds: (a, b) => isDeepEqual(a, b, false),
+    explain: difference("Expected values to be loosely deep-equal:"),
+  },
   notDeepEqual: {
     holds: (a, b) => !isDeepEqual(a, b, false),
     explain: sameness('Expected "actual" not to be loosely deep-equal to:'),
@@ -80,7 +91,11 @@ const comparing = (operator) => (actual, expected, message) => {
 /** @param {unknown} value @param {Message} [message] */
 function ok(value, message) {
   if (value) return;
-  raise(message, `The expression evaluated to a falsy value: ${show(value)}`, { actual: value, expected: true, operator: "==" });
+  raise(message, `The expression evaluated to a falsy value: ${show(value)}`, {
+    actual: value,
+    expected: true,
+    operator: "==",
+  });
 }
 
 /** Says why error is not the one expected, or nothing if it is. @param {any} error @param {any} expected */
@@ -94,14 +109,17 @@ function mismatch(error, expected) {
       return `The error is expected to be an instance of "${expected.name}". Received "${error?.name}"\n\nError message:\n\n${error?.message}`;
     }
     const verdict = expected(error);
-    return verdict === true ? "" : `The validation function is expected to return "true". Received ${show(verdict)}\n\nCaught error:\n\n${error}`;
+    return verdict === true
+      ? ""
+      : `The validation function is expected to return "true". Received ${show(verdict)}\n\nCaught error:\n\n${error}`;
   }
   const keys = [...Object.keys(expected), ...(expected instanceof Error ? ["name", "message"] : [])];
   const matches = (/** @type {string} */ key) =>
     (expected[key] instanceof RegExp && comparisons.match.holds(error?.[key], expected[key])) ||
     isDeepEqual(error?.[key], expected[key], true);
   if (keys.every(matches)) return "";
-  const pick = (/** @type {(key: string) => unknown} */ read) => Object.fromEntries(keys.map((key) => [key, read(key)]));
+  const pick = (/** @type {(key: string) => unknown} */ read) =>
+    Object.fromEntries(keys.map((key) => [key, read(key)]));
   return comparisons.deepStrictEqual.explain(
     pick((key) => error?.[key]),
     pick((key) => (matches(key) ? error?.[key] : expected[key])),
@@ -123,7 +141,8 @@ function attempt(fn) {
 /** @param {any} source @returns {Promise<Outcome>} */
 async function settle(source) {
   const promise = typeof source === "function" ? source() : source;
-  if (typeof promise?.then !== "function") native.wrongType("promiseFn", "of type function or an instance of Promise", promise);
+  if (typeof promise?.then !== "function")
+    native.wrongType("promiseFn", "of type function or an instance of Promise", promise);
   try {
     await promise;
   } catch (error) {
@@ -155,7 +174,11 @@ function expectSuccess(outcome, operator, noun, rest) {
 const members = {
   AssertionError,
   ok,
-  ...Object.fromEntries(Object.keys(comparisons).slice(2).map((operator) => [operator, comparing(operator)])),
+  ...Object.fromEntries(
+    Object.keys(comparisons)
+      .slice(2)
+      .map((operator) => [operator, comparing(operator)]),
+  ),
   equal: comparing("=="),
   notEqual: comparing("!="),
   /** @param {Message} [message] */

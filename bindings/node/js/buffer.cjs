@@ -21,7 +21,10 @@ class Bytes extends Uint8Array {
   /** @param {Encoding} [encoding] @param {number} [start] @param {number} [end] */
   toString(encoding, start, end) {
     const whole = start === undefined && end === undefined;
-    return native.decode(whole ? this : this.subarray(Math.max(start ?? 0, 0), Math.max(end ?? this.length, 0)), encoding);
+    return native.decode(
+      whole ? this : this.subarray(Math.max(start ?? 0, 0), Math.max(end ?? this.length, 0)),
+      encoding,
+    );
   }
   toJSON() {
     return { type: "Buffer", data: Array.from(this) };
@@ -148,7 +151,8 @@ function btoa(text) {
 /** @param {unknown} text */
 function atob(text) {
   let digits = `${text}`.replace(/[\t\n\f\r ]/g, "");
-  if (digits.length % 4 === 0) digits = digits.slice(0, digits.endsWith("==") ? -2 : digits.endsWith("=") ? -1 : undefined);
+  if (digits.length % 4 === 0)
+    digits = digits.slice(0, digits.endsWith("==") ? -2 : digits.endsWith("=") ? -1 : undefined);
   if (/[^A-Za-z0-9+/]/.test(digits)) throw invalidCharacter("Invalid character");
   if (digits.length % 4 === 1) throw invalidCharacter("The string to be decoded is not correctly encoded.");
   return native.decode(native.encode(digits, "base64"), "latin1");

@@ -9,7 +9,9 @@ const { Writable } = require("./writable.cjs");
 
 /** @param {import("./native.cjs").Sink} sink */
 function pipeWriter(sink) {
-  const stream = new Writable({ write: (/** @type {Buffer} */ chunk, /** @type {string} */ _, /** @type {any} */ done) => sink.write(chunk, done) });
+  const stream = new Writable({
+    write: (/** @type {Buffer} */ chunk, /** @type {string} */ _, /** @type {any} */ done) => sink.write(chunk, done),
+  });
   stream._destroy = (error, done) => {
     sink.close();
     done(error);
@@ -95,7 +97,11 @@ function spawn(file, ...rest) {
     clearTimeout(timer);
     ChildProcess.end(child, ending, ending.fault);
   });
-  const child = new ChildProcess(handle, [handle.stdout, handle.stderr].map((source) => (source ? new PipeReader(source) : null)), options);
+  const child = new ChildProcess(
+    handle,
+    [handle.stdout, handle.stderr].map((source) => (source ? new PipeReader(source) : null)),
+    options,
+  );
   const timer = options.timeout > 0 ? setTimeout(() => child.kill(options.killSignal), options.timeout) : undefined;
   return child;
 }
@@ -108,7 +114,11 @@ function execError({ status, signal, fault, stdout, stderr }, child, cmd) {
   }
   if (fault && fault.code !== "ETIMEDOUT") return fault;
   if (status === 0 && !fault) return null;
-  return Object.assign(new Error(`Command failed: ${cmd}\n${stderr}`), { code: status, killed: child.killed || Boolean(fault), signal });
+  return Object.assign(new Error(`Command failed: ${cmd}\n${stderr}`), {
+    code: status,
+    killed: child.killed || Boolean(fault),
+    signal,
+  });
 }
 
 /** @param {string} file @param {unknown[]} rest */
@@ -123,7 +133,9 @@ function execFile(file, ...rest) {
     const error = aborted ?? execError(ending, child, handle.line);
     for (const stream of outputs) stream.push(null);
     const output = [ending.stdout, ending.stderr].map((bytes) => (asText ? bytes.toString(encoding) : bytes));
-    child.prependOnceListener("close", () => callback?.(error && Object.assign(error, { cmd: handle.line }), ...output));
+    child.prependOnceListener("close", () =>
+      callback?.(error && Object.assign(error, { cmd: handle.line }), ...output),
+    );
     ChildProcess.end(child, ending, ending.status === null && !ending.signal ? ending.fault : undefined);
   };
   const handle = native.exec(file, args, options, onEnd, (fd, chunk) => outputs[fd - 1].resume().push(chunk));
@@ -143,8 +155,11 @@ for (const start of [exec, execFile]) {
   /** @param {string} command @param {unknown[]} rest */
   const promised = (command, ...rest) => {
     const { promise, resolve, reject } = Promise.withResolvers();
-    const child = start(command, ...rest, (/** @type {Error | null} */ error, /** @type {unknown} */ stdout, /** @type {unknown} */ stderr) =>
-      error ? reject(Object.assign(error, { stdout, stderr })) : resolve({ stdout, stderr }),
+    const child = start(
+      command,
+      ...rest,
+      (/** @type {Error | null} */ error, /** @type {unknown} */ stdout, /** @type {unknown} */ stderr) =>
+        error ? reject(Object.assign(error, { stdout, stderr })) : resolve({ stdout, stderr }),
     );
     return Object.assign(promise, { child });
   };

@@ -24,18 +24,25 @@ class TextDecoder {
   /** @param {string} [label] @param {{ fatal?: boolean, ignoreBOM?: boolean }} [options] */
   constructor(label = "utf-8", { fatal = false, ignoreBOM = false } = {}) {
     this.encoding = labels[native.encodingName(label)];
-    if (!this.encoding) throw native.error("RangeError", "ERR_ENCODING_NOT_SUPPORTED", `The "${label}" encoding is not supported`);
+    if (!this.encoding)
+      throw native.error("RangeError", "ERR_ENCODING_NOT_SUPPORTED", `The "${label}" encoding is not supported`);
     this.fatal = fatal;
     this.ignoreBOM = ignoreBOM;
   }
   /** @param {ArrayBufferView | ArrayBuffer} [input] @param {{ stream?: boolean }} [options] */
   decode(input = new ArrayBuffer(0), { stream = false } = {}) {
-    let bytes = ArrayBuffer.isView(input) ? new Uint8Array(input.buffer, input.byteOffset, input.byteLength) : new Uint8Array(input);
+    let bytes = ArrayBuffer.isView(input)
+      ? new Uint8Array(input.buffer, input.byteOffset, input.byteLength)
+      : new Uint8Array(input);
     if (this.#held.length) bytes = Buffer.concat([this.#held, bytes]);
     const whole = bytes.subarray(0, stream ? native.wholeLength(bytes, this.encoding) : undefined);
     this.#held = new Uint8Array(bytes.subarray(whole.length));
     if (this.fatal && this.encoding === "utf-8" && !native.isUtf8(whole)) {
-      throw native.error("TypeError", "ERR_ENCODING_INVALID_ENCODED_DATA", "The encoded data was not valid for encoding utf-8");
+      throw native.error(
+        "TypeError",
+        "ERR_ENCODING_INVALID_ENCODED_DATA",
+        "The encoded data was not valid for encoding utf-8",
+      );
     }
     const text = native.decode(whole, this.encoding);
     const first = !this.#started;

@@ -37,7 +37,8 @@ function isDeepEqual(actual, expected, strict) {
   function sameProperties(a, b) {
     const keys = keysOf(a, strict);
     if (keys.length !== keysOf(b, strict).length) return false;
-    for (const key of keys) if (!Object.prototype.propertyIsEnumerable.call(b, key) || !equal(a[key], b[key])) return false;
+    for (const key of keys)
+      if (!Object.prototype.propertyIsEnumerable.call(b, key) || !equal(a[key], b[key])) return false;
     return true;
   }
 

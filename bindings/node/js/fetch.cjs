@@ -76,9 +76,11 @@ function sourceOf(whole) {
 /** Encodes a body that a script gave, and names its type in headers. @param {unknown} body @param {Headers} headers */
 function given(body, headers) {
   if (body === undefined || body === null) return undefined;
-  if (ArrayBuffer.isView(body)) return sourceOf(Promise.resolve(Buffer.from(new Uint8Array(body.buffer, body.byteOffset, body.byteLength))));
+  if (ArrayBuffer.isView(body))
+    return sourceOf(Promise.resolve(Buffer.from(new Uint8Array(body.buffer, body.byteOffset, body.byteLength))));
   if (body instanceof ArrayBuffer) return given(new Uint8Array(body), headers);
-  if (Object(body)[Symbol.asyncIterator]) return sourceOf(require("./stream.cjs").consumers.buffer(/** @type {any} */ (body)));
+  if (Object(body)[Symbol.asyncIterator])
+    return sourceOf(require("./stream.cjs").consumers.buffer(/** @type {any} */ (body)));
   const type = body instanceof URLSearchParams ? "application/x-www-form-urlencoded" : "text/plain";
   if (!headers.has("content-type")) headers.set("content-type", `${type};charset=UTF-8`);
   return sourceOf(Promise.resolve(Buffer.from(`${body}`)));
@@ -102,7 +104,9 @@ class Body {
       const source = this.#claim();
       const read = () =>
         new Promise((resolve, reject) =>
-          source.read((error, chunk) => (error ? reject(error) : resolve({ value: chunk && new Uint8Array(chunk), done: !chunk }))),
+          source.read((error, chunk) =>
+            error ? reject(error) : resolve({ value: chunk && new Uint8Array(chunk), done: !chunk }),
+          ),
         );
       const cancel = async () => {
         source.close();
@@ -141,7 +145,8 @@ class Request extends Body {
     /** @type {AbortSignal} */
     this.signal = init?.signal ?? base?.signal ?? new AbortController().signal;
     sources.set(this, given(init?.body, this.headers) ?? sources.get(base));
-    if (sources.get(this) && ["GET", "HEAD"].includes(this.method)) throw new TypeError("Request with GET/HEAD method cannot have body.");
+    if (sources.get(this) && ["GET", "HEAD"].includes(this.method))
+      throw new TypeError("Request with GET/HEAD method cannot have body.");
   }
 }
 
@@ -194,7 +199,11 @@ async function fetch(input, init) {
   const response = Object.assign(new Response(null, incoming), { url: incoming.url, redirected: incoming.redirected });
   sources.set(response, {
     read: (callback) => incoming.body.read((error, chunk) => callback(error && explain(error), chunk)),
-    readAll: () => incoming.body.readAll().catch((error) => Promise.reject(explain(error))).finally(settle),
+    readAll: () =>
+      incoming.body
+        .readAll()
+        .catch((error) => Promise.reject(explain(error)))
+        .finally(settle),
     close: incoming.body.close,
   });
   return response;

@@ -4,7 +4,9 @@ const fs = require("node:fs");
 /** Calls the callback form of a function of fs. @param {string} name @param {unknown[]} args @returns {Promise<any>} */
 const call = (name, ...args) =>
   new Promise((resolve, reject) =>
-    fs[name](...args, (/** @type {unknown} */ error, /** @type {unknown} */ value) => (error ? reject(error) : resolve(value))),
+    fs[name](...args, (/** @type {unknown} */ error, /** @type {unknown} */ value) =>
+      error ? reject(error) : resolve(value),
+    ),
   );
 
 class FileHandle {
@@ -50,7 +52,12 @@ class FileHandle {
 }
 
 const plain = { stat: "fstat", sync: "fsync", datasync: "fdatasync", truncate: "ftruncate", chmod: "fchmod" };
-for (const [method, name] of Object.entries({ ...plain, readFile: "readFile", writeFile: "writeFile", appendFile: "appendFile" })) {
+for (const [method, name] of Object.entries({
+  ...plain,
+  readFile: "readFile",
+  writeFile: "writeFile",
+  appendFile: "appendFile",
+})) {
   Object.assign(FileHandle.prototype, {
     /** @this {FileHandle} @param {unknown[]} args */
     [method](...args) {

@@ -9,6 +9,7 @@ async function fromAsync(items, map, self) {
 }
 
 /** Holds its target for good, which the language allows: nothing promises a collection. */
+// biome-ignore lint/suspicious/noShadowRestrictedNames: this is that global
 class WeakRef {
   #target;
   /** @param {object} target */
@@ -21,6 +22,7 @@ class WeakRef {
 }
 
 /** Never calls back, which the language allows too. */
+// biome-ignore lint/suspicious/noShadowRestrictedNames: this is that global
 class FinalizationRegistry {
   register() {}
   unregister() {

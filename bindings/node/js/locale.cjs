@@ -52,18 +52,25 @@ function formatNumber(value, wanted, options = {}) {
     for (const larger of "KMBT") if (size >= 999.5) [size, unit] = [size / 1000, larger];
     [fewest, places] = [0, size < 10 ? 1 : 0];
   }
-  if (options.maximumSignificantDigits) [size, fewest, places] = [Number(size.toPrecision(options.maximumSignificantDigits)), 0, 20];
+  if (options.maximumSignificantDigits)
+    [size, fewest, places] = [Number(size.toPrecision(options.maximumSignificantDigits)), 0, 20];
   places = options.maximumFractionDigits ?? Math.max(places, options.minimumFractionDigits ?? 0);
   fewest = options.minimumFractionDigits ?? Math.min(fewest, places);
 
-  const digits = typeof value === "bigint" && !unit ? `${value}`.replace("-", "") + "0".repeat(places) : digitsOf(size, places);
+  const digits =
+    typeof value === "bigint" && !unit ? `${value}`.replace("-", "") + "0".repeat(places) : digitsOf(size, places);
   let whole = digits.slice(0, digits.length - places).padStart(options.minimumIntegerDigits ?? 1, "0");
-  const fraction = digits.slice(digits.length - places).replace(/0+$/, "").padEnd(fewest, "0");
+  const fraction = digits
+    .slice(digits.length - places)
+    .replace(/0+$/, "")
+    .padEnd(fewest, "0");
   if (options.useGrouping !== false) whole = whole.replace(/\B(?=(\d{3})+$)/g, locale.group);
   const text = whole + (fraction && locale.point + fraction) + unit;
   if (style !== "currency") return sign + text;
   const symbol = currencySigns[currency];
-  return locale.point === "," ? `${sign}${text}\u00a0${symbol ?? currency}` : sign + (symbol ?? `${currency}\u00a0`) + text;
+  return locale.point === ","
+    ? `${sign}${text}\u00a0${symbol ?? currency}`
+    : sign + (symbol ?? `${currency}\u00a0`) + text;
 }
 
 const months = "January February March April May June July August September October November December".split(" ");
@@ -90,13 +97,28 @@ function datePart(wall, locale, { weekday, year, month, day }) {
     width && twoDigits(value, width === "2-digit" || locale.date.includes(letter + letter));
   let text;
   if (month === "long" || month === "short" || month === "narrow") {
-    const [name, dayText] = [spelt(months[wall.getUTCMonth()], month), day && twoDigits(wall.getUTCDate(), day === "2-digit")];
-    text = (locale.dayFirst ? [dayText, name, yearText] : [name, dayText && yearText ? `${dayText},` : dayText, yearText]).filter(Boolean).join(" ");
+    const [name, dayText] = [
+      spelt(months[wall.getUTCMonth()], month),
+      day && twoDigits(wall.getUTCDate(), day === "2-digit"),
+    ];
+    text = (
+      locale.dayFirst ? [dayText, name, yearText] : [name, dayText && yearText ? `${dayText},` : dayText, yearText]
+    )
+      .filter(Boolean)
+      .join(" ");
   } else {
     /** @type {Record<string, string | undefined>} */
-    const fields = { y: yearText, m: number(wall.getUTCMonth() + 1, month, "m"), d: number(wall.getUTCDate(), day, "d") };
+    const fields = {
+      y: yearText,
+      m: number(wall.getUTCMonth() + 1, month, "m"),
+      d: number(wall.getUTCDate(), day, "d"),
+    };
     const separator = locale.date.replace(/\w/g, "")[0];
-    text = locale.date.split(separator).map((field) => fields[field[0]]).filter(Boolean).join(separator);
+    text = locale.date
+      .split(separator)
+      .map((field) => fields[field[0]])
+      .filter(Boolean)
+      .join(separator);
   }
   return [spelt(weekdays[wall.getUTCDay()], weekday), text].filter(Boolean).join(", ");
 }
@@ -119,13 +141,19 @@ function timePart(wall, locale, { hour, minute, second, hour12, hourCycle }) {
  */
 function formatDate(date, wanted, given, fallback, counted) {
   if (Number.isNaN(Number(date))) return "Invalid Date";
-  const timeStyle = given?.timeStyle && { ...wholeTime, second: given.timeStyle === "short" ? undefined : wholeTime.second };
+  const timeStyle = given?.timeStyle && {
+    ...wholeTime,
+    second: given.timeStyle === "short" ? undefined : wholeTime.second,
+  };
   let options = { ...dateStyles[given?.dateStyle ?? ""], ...timeStyle, ...given };
   if (!counted.some((field) => Reflect.get(options, field))) options = { ...options, ...fallback };
   const [locale, zone] = [localeOf(wanted), native.zoneAt(Number(date), options.timeZone)];
   const wall = new Date(Number(date) + zone.offsetMs);
   const parts = [datePart(wall, locale, options), timePart(wall, locale, options)].filter(Boolean);
-  return parts.join(options.month === "long" ? " at " : locale.between) + (options.timeZoneName ? ` ${zone.abbreviation}` : "");
+  return (
+    parts.join(options.month === "long" ? " at " : locale.between) +
+    (options.timeZoneName ? ` ${zone.abbreviation}` : "")
+  );
 }
 
 const dateFields = ["weekday", ...Object.keys(wholeDate)];
@@ -139,7 +167,7 @@ const dateMethod = (fallback, counted) =>
   };
 
 /** @this {number | bigint} @param {string} [wanted] @param {Intl.NumberFormatOptions} [options] */
-function toLocaleString(wanted, options) {
+function numberMethod(wanted, options) {
   return formatNumber(this.valueOf(), wanted, options);
 }
 
@@ -154,7 +182,11 @@ function NumberFormat(wanted, options) {
 function DateTimeFormat(wanted, options) {
   return {
     format: (date = Date.now()) => formatDate(date, wanted, options, wholeDate, [...dateFields, ...timeFields]),
-    resolvedOptions: () => ({ locale: wanted ?? "en-US", ...options, timeZone: native.zoneAt(0, options?.timeZone).name }),
+    resolvedOptions: () => ({
+      locale: wanted ?? "en-US",
+      ...options,
+      timeZone: native.zoneAt(0, options?.timeZone).name,
+    }),
   };
 }
 
@@ -165,8 +197,8 @@ function Collator(wanted, options) {
 
 module.exports = {
   Intl: { Collator, DateTimeFormat, NumberFormat },
-  Number: { toLocaleString },
-  BigInt: { toLocaleString },
+  Number: { toLocaleString: numberMethod },
+  BigInt: { toLocaleString: numberMethod },
   Date: {
     toLocaleString: dateMethod({ ...wholeDate, ...wholeTime }, [...dateFields, ...timeFields]),
     toLocaleDateString: dateMethod(wholeDate, dateFields),

@@ -30,7 +30,17 @@ export function width(text: string): number;
 export function diff(actual: string, expected: string): string;
 
 type URLParts = Record<
-  "href" | "origin" | "protocol" | "username" | "password" | "host" | "hostname" | "port" | "pathname" | "search" | "hash",
+  | "href"
+  | "origin"
+  | "protocol"
+  | "username"
+  | "password"
+  | "host"
+  | "hostname"
+  | "port"
+  | "pathname"
+  | "search"
+  | "hash",
   string
 >;
 export function parseURL(input: string, base?: string): URLParts | undefined;

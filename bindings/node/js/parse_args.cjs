@@ -45,7 +45,10 @@ function checkStrictly({ rawName, value, inlineValue }, option, name) {
     if (value !== undefined) throw refusal("INVALID_OPTION_VALUE", `Option '${usage}' does not take an argument`);
   } else if (value === undefined) throw refusal("INVALID_OPTION_VALUE", `Option '${usage} <value>' argument missing`);
   else if (!inlineValue && value.length > 1 && value.startsWith("-")) {
-    throw refusal("INVALID_OPTION_VALUE", `Option '${rawName}' argument is ambiguous. Write '--${name}=${value}' if that is its value.`);
+    throw refusal(
+      "INVALID_OPTION_VALUE",
+      `Option '${rawName}' argument is ambiguous. Write '--${name}=${value}' if that is its value.`,
+    );
   }
 }
 
@@ -58,7 +61,10 @@ function parseArgs(config = {}) {
   for (const token of tokens) {
     if (token.kind === "positional") {
       if (!allowPositionals) {
-        throw refusal("UNEXPECTED_POSITIONAL", `Unexpected argument '${token.value}'. This command does not take positional arguments`);
+        throw refusal(
+          "UNEXPECTED_POSITIONAL",
+          `Unexpected argument '${token.value}'. This command does not take positional arguments`,
+        );
       }
       positionals.push(token.value);
     }
@@ -71,7 +77,8 @@ function parseArgs(config = {}) {
     else if (values[name]) values[name].push(value);
     else values[name] = [value];
   }
-  for (const [name, option] of Object.entries(options)) if (option.default !== undefined) values[name] ??= option.default;
+  for (const [name, option] of Object.entries(options))
+    if (option.default !== undefined) values[name] ??= option.default;
   return config.tokens ? { values, positionals, tokens } : { values, positionals };
 }
 

@@ -72,7 +72,8 @@ class Readable extends Stream {
   setEncoding(encoding) {
     const decoder = new (require("./string_decoder.cjs").StringDecoder)(encoding);
     this.#decoder = decoder;
-    for (let left = this.readableObjectMode ? 0 : this.#chunks.length; left > 0; left--) this.#store(decoder.write(this.#take()));
+    for (let left = this.readableObjectMode ? 0 : this.#chunks.length; left > 0; left--)
+      this.#store(decoder.write(this.#take()));
     return this;
   }
 
@@ -87,7 +88,8 @@ class Readable extends Stream {
     let chunk = this.#take();
     if (!this.readableObjectMode) {
       const parts = [chunk];
-      for (let length = chunk.length; this.#chunks.length && !(size && length >= size); length += parts.at(-1).length) parts.push(this.#take());
+      for (let length = chunk.length; this.#chunks.length && !(size && length >= size); length += parts.at(-1).length)
+        parts.push(this.#take());
       if (parts.length > 1) chunk = this.#decoder ? parts.join("") : Buffer.concat(parts);
       if (size && size < chunk.length) this.unshift(chunk.slice(size));
       chunk = chunk.slice(0, size);
@@ -182,7 +184,9 @@ class Readable extends Stream {
     const channel = new Channel({ onEmpty: () => this.resume(), onClose: () => this.destroy() });
     const onClose = () => (this.readableEnded ? channel.end() : channel.fail(this.errored ?? prematureClose()));
     this.on("data", (chunk) => channel.push(chunk) || this.pause());
-    this.on("end", () => channel.end()).on("error", onClose).on("close", onClose);
+    this.on("end", () => channel.end())
+      .on("error", onClose)
+      .on("close", onClose);
     if (this.readableEnded || this.closed) onClose();
     return channel;
   }

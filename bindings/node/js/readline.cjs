@@ -33,7 +33,10 @@ class Interface extends EventEmitter {
     if (options.signal) require("./abort.cjs").onAbort(options.signal, () => process.nextTick(() => this.close()));
     // Ctrl-C is a signal here, since the terminal is never in raw mode.
     if (!this.terminal) return;
-    this.on("newListener", (name) => name === "SIGINT" && process.off(name, this.#onInterrupt).on(name, this.#onInterrupt));
+    this.on(
+      "newListener",
+      (name) => name === "SIGINT" && process.off(name, this.#onInterrupt).on(name, this.#onInterrupt),
+    );
     this.on("close", () => process.off("SIGINT", this.#onInterrupt));
   }
 
@@ -95,9 +98,12 @@ class Interface extends EventEmitter {
     this.close();
   }
   [Symbol.asyncIterator]() {
-    const onLine = (/** @type {string} */ line) => channel.push(line) || this.input.readableFlowing === false || this.pause();
+    const onLine = (/** @type {string} */ line) =>
+      channel.push(line) || this.input.readableFlowing === false || this.pause();
     const channel = new Channel({ onEmpty: () => this.resume(), onClose: () => this.off("line", onLine).pause() });
-    this.on("line", onLine).on("close", () => channel.end()).on("error", (error) => channel.fail(error));
+    this.on("line", onLine)
+      .on("close", () => channel.end())
+      .on("error", (error) => channel.fail(error));
     if (this.closed) channel.end();
     return channel;
   }
@@ -114,22 +120,26 @@ class PromisingInterface extends Interface {
 }
 
 /** @param {(...numbers: number[]) => string} codes @returns {(stream: any, ...rest: any[]) => boolean} */
-const drawing = (codes) => (stream, ...rest) => {
-  const callback = typeof rest.at(-1) === "function" ? rest.pop() : undefined;
-  return stream?.write(codes(...rest), callback) ?? true;
-};
+const drawing =
+  (codes) =>
+  (stream, ...rest) => {
+    const callback = typeof rest.at(-1) === "function" ? rest.pop() : undefined;
+    return stream?.write(codes(...rest), callback) ?? true;
+  };
 /** @param {number} steps @param {string} back @param {string} forth */
 const move = (steps, back, forth) => (steps ? `\x1b[${Math.abs(steps)}${steps < 0 ? back : forth}` : "");
 
 module.exports = {
   Interface,
-  createInterface: (/** @type {unknown} */ options, /** @type {unknown} */ output = undefined) => new Interface(options, output),
+  createInterface: (/** @type {unknown} */ options, /** @type {unknown} */ output = undefined) =>
+    new Interface(options, output),
   clearLine: drawing((direction) => `\x1b[${direction < 0 ? 1 : direction > 0 ? 0 : 2}K`),
   clearScreenDown: drawing(() => "\x1b[0J"),
   cursorTo: drawing((x, y) => (typeof y === "number" ? `\x1b[${y + 1};${x + 1}H` : `\x1b[${x + 1}G`)),
   moveCursor: drawing((dx, dy) => move(dx, "D", "C") + move(dy, "A", "B")),
   promises: {
     Interface: PromisingInterface,
-    createInterface: (/** @type {unknown} */ options, /** @type {unknown} */ output) => new PromisingInterface(options, output),
+    createInterface: (/** @type {unknown} */ options, /** @type {unknown} */ output) =>
+      new PromisingInterface(options, output),
   },
 };

@@ -15,7 +15,11 @@ class WriteStream extends EventEmitter {
       (/** @type {unknown[]} */ ...args) => Reflect.get(require("./readline.cjs"), name)(this, ...args),
     ]);
     const hasColors = () => native.hasColors(fd);
-    Object.assign(this, Object.fromEntries(drawing), { isTTY: true, hasColors, getColorDepth: () => (hasColors() ? 8 : 1) });
+    Object.assign(this, Object.fromEntries(drawing), {
+      isTTY: true,
+      hasColors,
+      getColorDepth: () => (hasColors() ? 8 : 1),
+    });
   }
   get columns() {
     return native.terminalSize(this.fd)?.columns;

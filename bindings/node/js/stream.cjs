@@ -88,7 +88,9 @@ const { promisify } = require("./util.cjs");
 
 /** @param {AsyncIterable<any>} stream */
 async function buffer(stream) {
-  return Buffer.concat(await Array.fromAsync(stream, (chunk) => (typeof chunk === "string" ? Buffer.from(chunk) : chunk)));
+  return Buffer.concat(
+    await Array.fromAsync(stream, (chunk) => (typeof chunk === "string" ? Buffer.from(chunk) : chunk)),
+  );
 }
 const text = async (/** @type {AsyncIterable<any>} */ stream) => new TextDecoder().decode(await buffer(stream));
 

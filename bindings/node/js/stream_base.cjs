@@ -16,7 +16,11 @@ class Stream extends EventEmitter {
       if (options?.[name]) Object.assign(this, { [`_${name}`]: options[name] });
     }
     const signal = options?.signal;
-    if (signal) this.once("close", require("./abort.cjs").onAbort(signal, (error) => process.nextTick(() => this.destroy(error))));
+    if (signal)
+      this.once(
+        "close",
+        require("./abort.cjs").onAbort(signal, (error) => process.nextTick(() => this.destroy(error))),
+      );
   }
   /** @param {Error | null} error @param {Done} done */
   _destroy(error, done) {

@@ -38,8 +38,10 @@ function table(data, wanted) {
   const widths = columns.map(([heading, cells]) =>
     cells.reduce((widest, text) => Math.max(widest, native.width(text ?? "")), native.width(heading)),
   );
-  const line = (/** @type {string[]} */ texts) => `│ ${texts.map((text, i) => text + " ".repeat(widths[i] - native.width(text))).join(" │ ")} │`;
-  const rule = (/** @type {string} */ corners) => corners[0] + widths.map((width) => "─".repeat(width + 2)).join(corners[1]) + corners[2];
+  const line = (/** @type {string[]} */ texts) =>
+    `│ ${texts.map((text, i) => text + " ".repeat(widths[i] - native.width(text))).join(" │ ")} │`;
+  const rule = (/** @type {string} */ corners) =>
+    corners[0] + widths.map((width) => "─".repeat(width + 2)).join(corners[1]) + corners[2];
   const rows = columns[0][1].map((_, row) => line(columns.map(([, cells]) => cells[row] ?? "")));
   return [rule("┌┬┐"), line(columns.map(([heading]) => heading)), rule("├┼┤"), ...rows, rule("└┴┘")].join("\n");
 }

@@ -8,7 +8,9 @@ const encodeForm = (text) =>
 
 /** Unlike decodeURIComponent, it takes stray percent signs and broken UTF-8. @param {string} text */
 const decodeForm = (text) =>
-  text.replaceAll("+", " ").replace(/(?:%[0-9a-f]{2})+/gi, (run) => native.decode(native.encode(run.replaceAll("%", ""), "hex")));
+  text
+    .replaceAll("+", " ")
+    .replace(/(?:%[0-9a-f]{2})+/gi, (run) => native.decode(native.encode(run.replaceAll("%", ""), "hex")));
 
 /** @param {string} query */
 function parseForm(query) {
@@ -36,7 +38,11 @@ class URLSearchParams {
   /** @param {any} [init] */
   constructor(init = "") {
     if (typeof init !== "object" || init === null) this.#pairs = parseForm(`${init}`);
-    else this.#pairs = Array.from(init[Symbol.iterator] ? init : Object.entries(init), (/** @type {any} */ [name, value]) => [`${name}`, `${value}`]);
+    else
+      this.#pairs = Array.from(
+        init[Symbol.iterator] ? init : Object.entries(init),
+        (/** @type {any} */ [name, value]) => [`${name}`, `${value}`],
+      );
   }
   /** @param {string[][]} pairs */
   #replace(pairs) {
@@ -60,7 +66,9 @@ class URLSearchParams {
   }
   /** @param {string} name @param {unknown} [value] */
   delete(name, value) {
-    this.#replace(this.#pairs.filter((pair) => pair[0] !== `${name}` || (value !== undefined && pair[1] !== `${value}`)));
+    this.#replace(
+      this.#pairs.filter((pair) => pair[0] !== `${name}` || (value !== undefined && pair[1] !== `${value}`)),
+    );
   }
   sort() {
     this.#replace(this.#pairs.toSorted(([a], [b]) => (a < b ? -1 : Number(a > b))));
@@ -122,7 +130,17 @@ class URL {
     this.#parts = mustParse(input, base);
   }
   static {
-    for (const name of /** @type {const} */ (["protocol", "username", "password", "host", "hostname", "port", "pathname", "search", "hash"])) {
+    for (const name of /** @type {const} */ ([
+      "protocol",
+      "username",
+      "password",
+      "host",
+      "hostname",
+      "port",
+      "pathname",
+      "search",
+      "hash",
+    ])) {
       Object.defineProperty(URL.prototype, name, {
         /** @this {URL} */
         get() {
@@ -179,7 +197,8 @@ class URL {
   }
 }
 
-for (const type of [URL, URLSearchParams]) Object.defineProperty(type.prototype, Symbol.toStringTag, { value: type.name });
+for (const type of [URL, URLSearchParams])
+  Object.defineProperty(type.prototype, Symbol.toStringTag, { value: type.name });
 
 /** @param {string} given */
 function pathToFileURL(given) {
@@ -190,7 +209,8 @@ function pathToFileURL(given) {
 
 /** @param {unknown} url */
 function fileURLToPath(url) {
-  if (typeof url !== "string" && !(url instanceof URL)) native.wrongType("path", "of type string or an instance of URL", url);
+  if (typeof url !== "string" && !(url instanceof URL))
+    native.wrongType("path", "of type string or an instance of URL", url);
   return native.fileURLToPath(`${url}`);
 }
 

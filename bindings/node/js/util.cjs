@@ -9,7 +9,9 @@ function promisify(original) {
   /** @this {unknown} @param {unknown[]} args */
   return function (...args) {
     return new Promise((resolve, reject) =>
-      original.call(this, ...args, (/** @type {unknown} */ error, /** @type {unknown} */ value) => (error ? reject(error) : resolve(value))),
+      original.call(this, ...args, (/** @type {unknown} */ error, /** @type {unknown} */ value) =>
+        error ? reject(error) : resolve(value),
+      ),
     );
   };
 }
@@ -48,7 +50,15 @@ function debuglog(section) {
 }
 
 /** The codes that switch each style on and off. @type {Record<string, number[]>} */
-const styles = { reset: [0, 0], bold: [1, 22], dim: [2, 22], italic: [3, 23], underline: [4, 24], inverse: [7, 27], strikethrough: [9, 29] };
+const styles = {
+  reset: [0, 0],
+  bold: [1, 22],
+  dim: [2, 22],
+  italic: [3, 23],
+  underline: [4, 24],
+  inverse: [7, 27],
+  strikethrough: [9, 29],
+};
 for (const [index, name] of ["Black", "Red", "Green", "Yellow", "Blue", "Magenta", "Cyan", "White"].entries()) {
   styles[name.toLowerCase()] = [30 + index, 39];
   styles[`${name.toLowerCase()}Bright`] = [90 + index, 39];
@@ -60,7 +70,8 @@ styles.gray = styles.grey = styles.blackBright;
 /** @param {string | string[]} format @param {string} text @param {{ validateStream?: boolean, stream?: { fd?: number } }} [options] */
 function styleText(format, text, { validateStream = true, stream } = {}) {
   const styled = [format].flat().reduceRight((inner, name) => {
-    if (!styles[name]) throw native.error("TypeError", "ERR_INVALID_ARG_VALUE", `The argument 'format' is no style. Received '${name}'`);
+    if (!styles[name])
+      throw native.error("TypeError", "ERR_INVALID_ARG_VALUE", `The argument 'format' is no style. Received '${name}'`);
     return `\x1b[${styles[name][0]}m${inner}\x1b[${styles[name][1]}m`;
   }, text);
   return !validateStream || native.hasColors(stream?.fd ?? 1) ? styled : text;
@@ -69,8 +80,18 @@ function styleText(format, text, { validateStream = true, stream } = {}) {
 const ofKind = (/** @type {string} */ kind) => (/** @type {unknown} */ value) => native.kind(value) === kind;
 const tagged = (/** @type {string} */ tag) => (/** @type {any} */ value) => value?.[Symbol.toStringTag] === tag;
 const types = {
-  ...Object.fromEntries(["Date", "RegExp", "Map", "Set", "Promise", "Proxy", "ArrayBuffer", "TypedArray"].map((kind) => [`is${kind}`, ofKind(kind)])),
-  ...Object.fromEntries(["AsyncFunction", "GeneratorFunction", "Uint8Array", "DataView", "WeakMap", "WeakSet"].map((tag) => [`is${tag}`, tagged(tag)])),
+  ...Object.fromEntries(
+    ["Date", "RegExp", "Map", "Set", "Promise", "Proxy", "ArrayBuffer", "TypedArray"].map((kind) => [
+      `is${kind}`,
+      ofKind(kind),
+    ]),
+  ),
+  ...Object.fromEntries(
+    ["AsyncFunction", "GeneratorFunction", "Uint8Array", "DataView", "WeakMap", "WeakSet"].map((tag) => [
+      `is${tag}`,
+      tagged(tag),
+    ]),
+  ),
   isNativeError: ofKind("Error"),
   isAnyArrayBuffer: ofKind("ArrayBuffer"),
   isArrayBufferView: ArrayBuffer.isView,
@@ -92,7 +113,8 @@ module.exports = {
     Object.defineProperty(child, "super_", { value: parent, writable: true, configurable: true });
     Object.setPrototypeOf(child.prototype, parent.prototype);
   },
-  isDeepStrictEqual: (/** @type {unknown} */ a, /** @type {unknown} */ b) => require("./equal.cjs").isDeepEqual(a, b, true),
+  isDeepStrictEqual: (/** @type {unknown} */ a, /** @type {unknown} */ b) =>
+    require("./equal.cjs").isDeepEqual(a, b, true),
   parseArgs: (/** @type {any} */ config) => require("./parse_args.cjs").parseArgs(config),
   get TextDecoder() {
     return require("./encoding.cjs").TextDecoder;

@@ -53,7 +53,8 @@ const writing = (Base) =>
         this.destroy(error);
         return false;
       }
-      const chunk = typeof data === "string" && !this.#keepsStrings ? Buffer.from(data, /** @type {any} */ (encoding)) : data;
+      const chunk =
+        typeof data === "string" && !this.#keepsStrings ? Buffer.from(data, /** @type {any} */ (encoding)) : data;
       this.#writes.push({ chunk, encoding: typeof chunk === "string" ? encoding : "buffer", done });
       this.writableLength += this.writableObjectMode ? 1 : chunk.length;
       this.#advance();

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { open } from "node:fs/promises";
+
 const fd = fs.openSync("data", "w+");
 console.log(fs.writeSync(fd, "héllo "), fs.writeSync(fd, Buffer.from("big world"), 4, 5), fs.writeSync(fd, "H", 0));
 const buffer = Buffer.alloc(8, ".");
@@ -7,9 +8,17 @@ console.log(fs.readSync(fd, buffer, 2, 5, 7), buffer.toString(), fs.readSync(fd,
 fs.ftruncateSync(fd, 6);
 fs.fsyncSync(fd);
 fs.closeSync(fd);
-try { fs.writeSync(fd, "late"); } catch (e) { console.log(e.code); }
+try {
+  fs.writeSync(fd, "late");
+} catch (e) {
+  console.log(e.code);
+}
 const lock = fs.openSync("lock", "wx");
-try { fs.openSync("lock", "wx"); } catch (e) { console.log(e.code); }
+try {
+  fs.openSync("lock", "wx");
+} catch (e) {
+  console.log(e.code);
+}
 fs.writeFileSync(lock, "mine");
 fs.closeSync(lock);
 fs.writeSync(1, "to one\n");

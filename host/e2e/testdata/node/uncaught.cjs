@@ -6,4 +6,6 @@ process.on("unhandledRejection", (reason) => {
   console.log("unhandled", reason.message);
   process.exitCode = 9;
 });
-setTimeout(() => { throw new Error("thrown"); });
+setTimeout(() => {
+  throw new Error("thrown");
+});

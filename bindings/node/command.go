@@ -27,7 +27,7 @@ type command struct {
 	dir        string
 	env        []string
 	streams    [3]childStream
-	input      []byte
+	input      content
 	timeout    time.Duration
 	killSignal syscall.Signal
 	maxBuffer  int
@@ -71,7 +71,7 @@ func (c *command) begin(ctx context.Context, inherited []string) *flow.Call {
 		Cwd     string   `json:"cwd"`
 		Input   content  `json:"input,omitempty"`
 		Env     []string `json:"env,omitempty"`
-	}{c.String(), c.argv, c.dir, c.input, changed})
+	}{c.String(), c.argv, c.dir, c.input.identity(), changed})
 }
 
 // A child is a command that has started.

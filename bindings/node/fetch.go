@@ -49,7 +49,7 @@ func (rt *Runtime) fetch(a args) any {
 		client.CheckRedirect = func(*http.Request, []*http.Request) error { return errors.New("unexpected redirect") }
 	}
 	response := loop.Async(rt.l, func(context.Context) (*http.Response, error) {
-		response, err := client.Do(request) //nolint:bodyclose // cancel closes it
+		response, err := client.Do(request)
 		if err != nil {
 			cancel()
 		}

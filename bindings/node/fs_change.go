@@ -34,10 +34,13 @@ func (f *files) unlink(a args) job {
 }
 
 func (f *files) rmdir(a args) job {
-	if field(a.Argument(1), "recursive").ToBoolean() {
-		return f.rm(a)
-	}
-	return f.changeAt("rmdir", a.place(0, "path"), nil, syscall.Rmdir)
+	dir, recursive := a.place(0, "path"), field(a.Argument(1), "recursive").ToBoolean()
+	return f.changeAt("rmdir", dir, recursive, func(path string) error {
+		if info, err := os.Lstat(path); recursive && err == nil && info.IsDir() {
+			return os.RemoveAll(path)
+		}
+		return syscall.Rmdir(path)
+	})
 }
 
 func (f *files) rm(a args) job {

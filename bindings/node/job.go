@@ -1,8 +1,11 @@
 package node
 
 import (
+	"bytes"
 	"context"
-	"encoding/json"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
 	"unicode/utf8"
 
 	"github.com/dop251/goja"
@@ -117,6 +120,7 @@ type fileChange struct {
 
 // record gives a change its place in the run. The result runs it, or replays it, or is refused.
 func record[T any](rt *Runtime, change fileChange, act func() (T, error)) func() (T, error) {
+	change.Data = change.Data.identity()
 	call := flow.Begin(rt.l.Context(), flow.FileChange, change)
 	return func() (T, error) { return flow.Do(call, act) }
 }
@@ -132,29 +136,30 @@ func (rt *Runtime) change(change fileChange, act func() error) job {
 
 func (rt *Runtime) unrecordable(what string) { rt.check(flow.Unrecordable(rt.l.Context(), what)) }
 
-// content is bytes in a journal: readable if they are text, and exact in any case.
+// content is bytes in a journal: text as it is, and anything else as a null character and base64.
 type content []byte
 
-type binaryContent struct {
-	Base64 []byte `json:"base64"`
+func (c content) MarshalText() ([]byte, error) {
+	if utf8.Valid(c) && bytes.IndexByte(c, 0) < 0 {
+		return c, nil
+	}
+	return base64.StdEncoding.AppendEncode([]byte{0}, c), nil
 }
 
-func (c content) MarshalJSON() ([]byte, error) {
-	if utf8.Valid(c) {
-		return json.Marshal(string(c))
+func (c *content) UnmarshalText(text []byte) (err error) {
+	if digits, binary := bytes.CutPrefix(text, []byte{0}); binary {
+		*c, err = base64.StdEncoding.AppendDecode(nil, digits)
+	} else {
+		*c = bytes.Clone(text)
 	}
-	return json.Marshal(binaryContent{c})
-}
-
-func (c *content) UnmarshalJSON(data []byte) error {
-	if data[0] == '{' {
-		var binary binaryContent
-		err := json.Unmarshal(data, &binary)
-		*c = binary.Base64
-		return err
-	}
-	var text string
-	err := json.Unmarshal(data, &text)
-	*c = content(text)
 	return err
+}
+
+// identity stands for content in a request, which is only ever compared and shown.
+func (c content) identity() content {
+	const longestShown = 64 << 10
+	if len(c) <= longestShown {
+		return c
+	}
+	return fmt.Appendf(nil, "%d bytes with the SHA-256 %x", len(c), sha256.Sum256(c))
 }

@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -109,6 +110,8 @@ func TestWhatGojaLacksIsThere(t *testing.T) {
 		`const log = [], stack = new AsyncDisposableStack();
 		 stack.defer(() => log.push(1)); stack.use({ async [Symbol.asyncDispose]() { await 0; log.push(2) } });
 		 await stack[Symbol.asyncDispose](); return log`: "2,1",
+		`new RegExp("a", "d")`: "SyntaxError",
+		`new RegExp("a", "v")`: "SyntaxError",
 		`return new FinalizationRegistry(() => {}).unregister({})`:                                                                            "false",
 		`return new Date(0).toLocaleTimeString("en-GB", { timeZone: "Asia/Tokyo" })`:                                                          "09:00:00",
 		`return (1234.5).toLocaleString("tlh")`:                                                                                               "1,234.5",
@@ -133,6 +136,30 @@ func TestDeepAndCyclicValuesAreRefused(t *testing.T) {
 		cyclic + `return a.flat(3).length`:                                                                          "1",
 		`const o = { [require("util").inspect.custom]: () => Object.create(o) }; return require("util").inspect(o)`: "{}",
 	})
+}
+
+func TestFromAsyncTakesAnIteratorWrittenInGo(t *testing.T) {
+	rt := newRuntime(t, Config{})
+	count := 0
+	onLoop(t, rt.l, func() {
+		rt.assign(rt.vm.GlobalObject(), "next", func(args) any {
+			promise, resolve, _ := rt.vm.NewPromise()
+			count++
+			loop.Check(resolve(rt.object("value", count, "done", count > 3)))
+			return promise
+		})
+	})
+	if got := result(t.Context(), rt, `return Array.fromAsync({ [Symbol.asyncIterator]: () => ({ next }) })`); got != "1,2,3" {
+		t.Error(got)
+	}
+}
+
+func TestExitCanBeRefused(t *testing.T) {
+	rt := newRuntime(t, Config{})
+	ctx := RefuseExit(t.Context(), func(code int) error { return fmt.Errorf("not with %d", code) })
+	if got := result(ctx, rt, `try { process.exit(3) } catch (error) { return error.message + process.exitCode }`); got != "not with 3undefined" {
+		t.Error(got)
+	}
 }
 
 func TestAssertShowsOnlyWhatDiffers(t *testing.T) {

@@ -85,10 +85,22 @@ func (rt *Runtime) setExitCode(code goja.Value) {
 	rt.exitCode = code
 }
 
+type exitKey struct{}
+
+// RefuseExit returns a context in which process.exit first asks refuse, and throws the error if it gives one.
+func RefuseExit(ctx context.Context, refuse func(code int) error) context.Context {
+	return context.WithValue(ctx, exitKey{}, refuse)
+}
+
 func (rt *Runtime) exit(a args) any {
-	if !goja.IsUndefined(a.Argument(0)) {
-		rt.setExitCode(a.Argument(0))
+	code := a.Argument(0)
+	if goja.IsUndefined(code) {
+		code = rt.exitCode
 	}
+	if refuse, ok := rt.l.Context().Value(exitKey{}).(func(int) error); ok {
+		rt.check(refuse(int(code.ToInteger())))
+	}
+	rt.setExitCode(code)
 	rt.Emit("exit", rt.ExitCode())
 	rt.l.Stop(&loop.ExitError{Code: rt.ExitCode()})
 	return nil

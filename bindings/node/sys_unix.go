@@ -30,7 +30,8 @@ func renameFile(from, to string) error { return unix.Rename(from, to) }
 func statusOf(info fs.FileInfo) fileStatus {
 	s := info.Sys().(*syscall.Stat_t)
 	accessed, changed := statTimes(s)
-	return fileStatus{ //nolint:unconvert // the types differ from one OS to the next
+	//nolint:unconvert // the types differ from one OS to the next
+	return fileStatus{
 		int64(s.Dev), int64(s.Nlink), int64(s.Uid), int64(s.Gid), int64(s.Blksize), int64(s.Ino), int64(s.Blocks),
 		time.Unix(accessed.Unix()), time.Unix(changed.Unix()),
 	}

@@ -13,8 +13,9 @@ import (
 type timers struct {
 	lastID int64
 	// byID holds only the timers whose number a script has asked for.
-	byID  map[int64]*timer
-	ticks []tick
+	byID    map[int64]*timer
+	ticks   []tick
+	ticking bool
 }
 
 type timer struct {
@@ -133,15 +134,24 @@ func (rt *Runtime) queueMicrotask(a args) any {
 // has no queue ahead of promise jobs, so elsewhere it takes its turn among them.
 func (rt *Runtime) nextTick(a args) any {
 	rt.timers.ticks = append(rt.timers.ticks, tick{rt.l.Context(), a.callback(0), a.rest(1)})
-	rt.l.Await(goja.Undefined(), func(goja.Value, bool) { rt.runTicks() })
+	if !rt.timers.ticking {
+		rt.l.Await(goja.Undefined(), func(goja.Value, bool) { rt.runTicks() })
+	}
 	return nil
 }
 
 func (rt *Runtime) runTicks() {
+	rt.timers.ticking = true
+	defer func() { rt.timers.ticking = false }()
 	for len(rt.timers.ticks) > 0 {
 		next := rt.timers.ticks[0]
 		rt.timers.ticks[0], rt.timers.ticks = tick{}, rt.timers.ticks[1:]
-		rt.l.With(next.ctx, func() { rt.call(next.callback, nil, next.arguments...) })
+		rt.l.With(next.ctx, func() {
+			// What it throws is an uncaught error of its own context, and the other ticks still run.
+			if thrown := rt.vm.Try(func() { rt.call(next.callback, nil, next.arguments...) }); thrown != nil {
+				rt.l.Post(next.ctx, func() { panic(thrown) })
+			}
+		})
 	}
 }
 

@@ -28,6 +28,7 @@ func (b *Bench) CaseRuntime() {
 		}{
 			{"`JSON.parse` of %d messages", 2000}, {"`JSON.stringify` of %d messages", 2000}, {"`console.log` of %d messages", 2000},
 			{"`readline` over a file of %d messages", 2000}, {"Write, read, hash and remove %d files", 200}, {"%d commands through `execSync`", 20},
+			{"%d commands through `$`, which journals each, against the peers' `exec`", 20},
 		} {
 			rows = append(rows, row{fmt.Sprintf(work.text, work.count*scale), "ms"})
 		}

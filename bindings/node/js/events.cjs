@@ -9,10 +9,7 @@ const tables = new WeakMap();
 /** @type {WeakMap<object, number>} */
 const limits = new WeakMap();
 
-/**
- * The lists are replaced and never changed, so an emit under way is not disturbed.
- * @param {object} emitter
- */
+/** @param {object} emitter */
 function tableOf(emitter) {
   let table = tables.get(emitter);
   if (!table) {
@@ -39,7 +36,8 @@ function add(emitter, name, listener, first, once) {
     entry.listener = listener;
   }
   const list = table.get(name) ?? [];
-  table.set(name, first ? [entry].concat(list) : list.concat(entry));
+  list[first ? "unshift" : "push"](entry);
+  table.set(name, list);
   return emitter;
 }
 
@@ -69,10 +67,11 @@ class Emitter {
   removeListener(name, listener) {
     const table = tableOf(this);
     const list = table.get(name) ?? [];
-    const index = list.findLastIndex((entry) => entry === listener || entry.listener === listener);
+    let index = list.lastIndexOf(listener);
+    if (index < 0) index = list.findLastIndex((entry) => entry.listener === listener);
     if (index < 0) return this;
     if (list.length === 1) table.delete(name);
-    else table.set(name, list.toSpliced(index, 1));
+    else list.splice(index, 1);
     if (table.has("removeListener")) this.emit("removeListener", name, listener.listener ?? listener);
     return this;
   }
@@ -89,7 +88,8 @@ class Emitter {
   /** @param {Name} name @param {unknown[]} args */
   emit(name, ...args) {
     const list = tables.get(this)?.get(name);
-    if (list) for (let i = 0; i < list.length; i++) list[i].apply(this, args);
+    if (list?.length === 1) list[0].apply(this, args);
+    else if (list) for (const listener of list.slice()) listener.apply(this, args);
     else if (name === "error") {
       if (args[0] instanceof Error) throw args[0];
       throw native.error("Error", "ERR_UNHANDLED_ERROR", `Unhandled error. (${inspect(args[0])})`);

@@ -121,13 +121,20 @@ function mustParse(input, base) {
 }
 
 class URL {
-  #parts;
+  #parsed;
+  /** Whether searchParams has changed since the query was written. Writing it at each change would be quadratic. */
+  #stale = false;
   /** @type {URLSearchParams | undefined} */
   #params;
 
   /** @param {unknown} input @param {unknown} [base] */
   constructor(input, base) {
-    this.#parts = mustParse(input, base);
+    this.#parsed = mustParse(input, base);
+  }
+  get #parts() {
+    if (this.#stale) this.#parsed = native.changeURL(this.#parsed.href, "search", `${this.#params}`);
+    this.#stale = false;
+    return this.#parsed;
   }
   static {
     for (const name of /** @type {const} */ ([
@@ -159,7 +166,8 @@ class URL {
     return this.#parts.href;
   }
   set href(value) {
-    this.#parts = mustParse(value);
+    this.#parsed = mustParse(value);
+    this.#stale = false;
     if (this.#params) this.#link(this.#params);
   }
   get origin() {
@@ -172,7 +180,7 @@ class URL {
   /** @param {URLSearchParams} params */
   #link(params) {
     link(params, this.#parts.search, () => {
-      this.#parts = native.changeURL(this.href, "search", `${params}`);
+      this.#stale = true;
     });
     return params;
   }

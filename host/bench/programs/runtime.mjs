@@ -1,9 +1,11 @@
 // Times the runtime's own functions. It takes a scale, and writes a figure in milliseconds for each row to figures.json.
-import { execSync } from "node:child_process";
+import { exec, execSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { createInterface } from "node:readline";
+import { promisify } from "node:util";
 
+const $ = process.title === "agoja" ? (await import("agoja")).$ : undefined;
 const scale = Number(process.argv[2]);
 const message = { type: "assistant", id: 7, message: { content: [{ type: "text", text: "Déjà vu.\n".repeat(20) }] } };
 const messages = Array.from({ length: 2000 * scale }, (_, id) => ({ ...message, id }));
@@ -31,6 +33,13 @@ const works = [
       return same;
     }),
   () => messages.slice(0, 20 * scale).every(({ id }) => execSync(`echo ${id}`, { encoding: "utf8" }) === `${id}\n`),
+  async () => {
+    for (const { id } of messages.slice(0, 20 * scale)) {
+      const { stdout } = await ($ ? $`echo ${id}` : promisify(exec)(`echo ${id}`));
+      if (stdout.trim() !== `${id}`) return false;
+    }
+    return true;
+  },
 ];
 
 const figures = [];

@@ -20,6 +20,7 @@ for (const attempt of [
   () => fs.mkdirSync("file/x", { recursive: true }),
   () => fs.mkdirSync("no/such"),
   () => fs.rmdirSync("dir"),
+  () => fs.rmdirSync("file"),
   () => fs.rmSync("dir"),
   () => fs.unlinkSync("missing"),
   () => fs.renameSync("missing", "b"),

@@ -63,7 +63,7 @@ func NewScript(config Config) *Script {
 		s.node = node.Install(s.loop, config.Node)
 		s.loader = modules.New(s.loop, modules.Host{
 			Export: s.export, Builtin: s.node.Require, Exports: config.Modules.Exports(), Main: config.Main,
-			Loaded: func(program *modules.Program) { s.handlers().protect(program.Inputs) },
+			Loaded: s.noteLoaded,
 		})
 	})
 	return s

@@ -80,6 +80,9 @@ func examine(ctx context.Context, config host.Config) ([]checkup, error) {
 	if missing == len(backends) {
 		checkups[0].Unused = false
 	}
+	if findings := h.CheckInstalled(); len(findings) > 0 {
+		checkups = append(checkups, checkup{Subject: "Installed hooks", Findings: findings})
+	}
 	return checkups, h.Close(nil)
 }
 

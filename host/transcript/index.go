@@ -158,7 +158,7 @@ func (s *Store) survey(filter Filter, subagents bool) (*survey, error) {
 	inParallel(len(folders), func(i int) {
 		files, x := s.files(folders[i], subagents), s.openIndex(folders[i])
 		x.forgetAllBut(files, filepath.Join(s.projectsDir(), folders[i]))
-		files = slices.DeleteFunc(files, func(f *file) bool { return time.Unix(0, f.stamp.Modified).Before(filter.Since) })
+		files = slices.DeleteFunc(files, func(f *file) bool { return f.modified().Before(filter.Since) })
 		mu.Lock()
 		defer mu.Unlock()
 		v.files, v.indexes[folders[i]] = append(v.files, files...), x

@@ -1,14 +1,12 @@
 package transcript
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -76,7 +74,7 @@ func (r record) isSuperseded() bool {
 
 func (r record) describe() Info {
 	info := r.info(r.sessionID, r.sidecar(titleSidecar).Get("customTitle").Str)
-	info.Path, info.FileSize, info.LastModified = r.path, r.stamp.Size, time.Unix(0, r.stamp.Modified).UnixMilli()
+	info.Path, info.FileSize, info.LastModified = r.path, r.stamp.Size, r.modified().UnixMilli()
 	if mark := r.sidecar(archiveSidecar); mark.Get("archived").IsBool() {
 		// A later prompt brings a conversation back.
 		info.Archived = new(mark.Get("archived").Bool() && r.LastPromptAt <= mark.Get("at").Time().UnixMilli())
@@ -118,7 +116,6 @@ func Projects(ctx context.Context, history History) ([]Project, error) {
 		}
 		projects[places[info.Cwd]].Sessions++
 	}
-	slices.SortStableFunc(projects, func(a, b Project) int { return cmp.Compare(b.LastModified, a.LastModified) })
 	return projects, err
 }
 

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -102,6 +103,9 @@ type file struct {
 
 // A stamp differs whenever a file's content does. Times are Unix nanoseconds.
 type stamp struct{ Size, Modified, Changed int64 }
+
+// modified is rounded as the official SDK's is on Node.
+func (f *file) modified() time.Time { return time.Unix(0, f.stamp.Modified).Round(time.Millisecond) }
 
 func (f *file) sidecarDir() string { return strings.TrimSuffix(f.path, extension) }
 

@@ -76,7 +76,7 @@ func asTyped(text string) string {
 func (c *Conversation) heading(m *transcript.Message) {
 	speaker := map[string]string{"user": "User", "assistant": "Assistant", "system": "System"}[m.Type]
 	if m.IsCompactSummary {
-		speaker = "Summary of the above"
+		speaker = "Summary for a compaction"
 	}
 	if speaker == c.speaker {
 		return

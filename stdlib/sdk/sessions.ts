@@ -1,7 +1,8 @@
 // The official SDK's session functions, over `sessions` or over a store.
+
+import type * as SDK from "@anthropic-ai/claude-agent-sdk";
 import { type StoredMessage, type StoredSession, sessions } from "agoja";
 import { describeEntries, exportSession, forkEntries, messagesOfEntries, projectKey } from "agoja/native";
-import type * as SDK from "@anthropic-ai/claude-agent-sdk";
 import { infoOfSummary } from "./store.ts";
 
 export { foldSessionSummary, InMemorySessionStore } from "./store.ts";
@@ -97,7 +98,8 @@ export async function getSessionMessages(id: string, options: SDK.GetSessionMess
   if (!isId(id)) return [];
   const { sessionStore, includeSystemMessages } = options;
   const wanted = { ...onDisk(options), ...pageOf(options), includeSystemMessages };
-  if (sessionStore) return plainMessages(messagesOfEntries((await sessionStore.load(keyOf(id, options))) ?? [], wanted));
+  if (sessionStore)
+    return plainMessages(messagesOfEntries((await sessionStore.load(keyOf(id, options))) ?? [], wanted));
   return plainMessages(await sessions.messages(id, wanted).catch(noneIfMissing));
 }
 
@@ -181,7 +183,9 @@ export async function forkSession(id: string, options: SDK.ForkSessionOptions = 
     await store.append(keyOf(sessionId, options), entries);
     return { sessionId };
   };
-  const fork = sessionStore ? forkStored(sessionStore) : sessions.fork(id, { ...onDisk(options), upToMessageId, title });
+  const fork = sessionStore
+    ? forkStored(sessionStore)
+    : sessions.fork(id, { ...onDisk(options), upToMessageId, title });
   return fork.catch(missing(id, options));
 }
 

@@ -1,5 +1,5 @@
-import { describeEntries } from "agoja/native";
 import type * as SDK from "@anthropic-ai/claude-agent-sdk";
+import { describeEntries } from "agoja/native";
 
 /** A summary's data. The names are the official SDK's, so that both can keep one store. */
 interface Folded {

@@ -28,7 +28,7 @@ func Corpus(configDir string, count int) error {
 		w.Entry(`"attachment":{"type":"skill_listing","content":` + skills + `},"type":"attachment"`)
 		w.Line(`{"type":"api-request-shape","tools":` + toolList + `}`)
 		for round := range RoundsEach {
-			if w.Round(random); round == 0 {
+			if w.round(random); round == 0 {
 				w.Entry(`"attachment":{"type":"prompt_snapshot","system":` + system + `,"tools":` + toolList + `},"type":"attachment"`)
 			}
 		}
@@ -41,24 +41,24 @@ func Corpus(configDir string, count int) error {
 	return nil
 }
 
-// Giant writes one conversation of at least size bytes that is all messages, and returns it.
-func Giant(configDir string, size int) (*Writer, error) {
+// Giant writes one conversation of at least size bytes that is all messages.
+func Giant(configDir string, size int) error {
 	random, w := rand.New(rand.NewPCG(3, 4)), New(0, "/work/giant")
 	w.Prompt("keep going")
 	for written := 0; written < size; {
 		for w.Len() < min(size, 4<<20) {
-			w.Round(random)
+			w.round(random)
 		}
 		written += w.Len()
 		if err := w.Flush(configDir); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return w, nil
+	return nil
 }
 
-// Round adds a reply that calls a tool, and the result.
-func (w *Writer) Round(random *rand.Rand) {
+// round adds a reply that calls a tool, and the result.
+func (w *Writer) round(random *rand.Rand) {
 	w.Usage = fmt.Sprintf(`{"input_tokens":%d,"cache_creation_input_tokens":%d,"cache_read_input_tokens":%d,"output_tokens":%d,`+
 		`"server_tool_use":{"web_search_requests":0,"web_fetch_requests":0},"service_tier":"standard",`+
 		`"cache_creation":{"ephemeral_1h_input_tokens":0,"ephemeral_5m_input_tokens":%[2]d},"inference_geo":"","speed":"standard"}`,

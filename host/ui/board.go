@@ -143,7 +143,7 @@ func (b *board) setLimit(e event.Event) {
 // against is the cost of a tally, and the limit on its scope if there is one.
 func (b *board) against(t *tally, scope string) string {
 	if limit, limited := b.limits[scope]; limited {
-		return Dollars(t.spent) + " of " + Dollars(limit)
+		return Dollars(t.spent) + " of " + budget(limit)
 	}
 	return t.cost()
 }

@@ -13,12 +13,8 @@ import (
 	"agoja/host/loop"
 )
 
-const (
-	// maxSource is the size of the largest file that is read to quote a line.
-	maxSource = 32 << 20
-	// excerptReach is how much of a line is quoted on each side of the error; bundled code has huge lines.
-	excerptReach = 100
-)
+// maxSource is the size of the largest file that is read to quote a line.
+const maxSource = 32 << 20
 
 // Error shows err. For a *loop.Error it also quotes the script's line.
 func (s *Screen) Error(err error) {
@@ -63,10 +59,11 @@ func (s *Screen) excerpt(frame loop.Frame) []string {
 	quote := func(from, to int) string {
 		return Clean(strings.ReplaceAll(string(utf16.Decode(units[max(from, 0):min(to, len(units))])), "\t", "  "))
 	}
-	left, right := quote(column-excerptReach, column), quote(column, column+excerptReach)
-	number := strconv.Itoa(frame.Line)
+	// A line that wrapped would part from its pointer, and bundled code has huge lines.
+	width, _ := s.display.size()
+	left, number := lastColumns(quote(column-width, column), width*2/3), strconv.Itoa(frame.Line)
 	return []string{
-		s.paint.in(dim, "  "+number+" │ ") + left + right,
+		s.fitted(s.paint.in(dim, "  "+number+" │ ") + left + quote(column, column+width)),
 		s.paint.in(dim, "  "+pad("", len(number))+" │ ") + pad("", columns(left)) + s.paint.in(red, "^"),
 	}
 }

@@ -72,6 +72,15 @@ func (s *Screen) under(t *runningTurn, text string) {
 	s.line(text)
 }
 
+// marked starts a line about something that happened in a turn, indented if it follows the prompt's.
+func (s *Screen) marked(t *runningTurn, tone style, mark, words string) string {
+	text := s.paint.in(tone, mark) + " " + s.tag(t) + s.paint.in(tone, words)
+	if s.onBoardOnly(t) {
+		return text
+	}
+	return "  " + text
+}
+
 // tag tells a turn's lines from those of others that may be running.
 func (s *Screen) tag(t *runningTurn) string {
 	if t.scope == "" && len(s.board.turns) < 2 {
@@ -128,13 +137,13 @@ func (s *Screen) decision(e event.Event) {
 	if !refusal && s.onBoardOnly(t) || e.Replayed && !s.config.Verbose {
 		return
 	}
-	verdict := s.paint.in(yellow, "• "+word)
+	tone, mark := yellow, "•"
 	if refusal {
-		verdict = s.paint.in(red, "✗ "+word)
+		tone, mark = red, "✗"
 	} else if e.Verdict == "allow" {
-		verdict = s.paint.in(green, "✓ "+word)
+		tone, mark = green, "✓"
 	}
-	text := "  " + s.tag(t) + verdict + " " + toolName(cmp.Or(e.Tool, e.Hook))
+	text := s.marked(t, tone, mark, word) + " " + toolName(cmp.Or(e.Tool, e.Hook))
 	if subject := ToolSubject(e.Input); subject != "" && (e.ToolUseID != s.lastCall || e.Verdict == "rewrite") {
 		text += " " + fit(subject, 2*maxLabel)
 	}
@@ -154,7 +163,7 @@ func reason(text string) string { return strings.ReplaceAll(clip(text, maxReason
 func (s *Screen) toolResult(e event.Event) {
 	t := s.board.turn(e)
 	if call := t.call(e.ToolUseID); call != nil && e.Failed && !call.refused && !e.Replayed && !s.onBoardOnly(t) {
-		text := "  " + s.tag(t) + s.paint.in(yellow, "! "+call.tool+" failed")
+		text := s.marked(t, yellow, "!", call.tool+" failed")
 		if call.id != s.lastCall {
 			text += " " + call.subject
 		}
@@ -166,7 +175,7 @@ func (s *Screen) toolResult(e event.Event) {
 func (s *Screen) retry(e event.Event) {
 	t := s.board.turn(e)
 	t.retryAt, t.retryCause = e.Until, Line(e.Text, maxCell)
-	s.under(t, "  "+s.tag(t)+s.paint.in(yellow, "↻ retrying in "+countdown(e.Until, e.Time))+": "+reason(e.Text))
+	s.under(t, s.marked(t, yellow, "↻", "retrying in "+countdown(e.Until, e.Time))+": "+reason(e.Text))
 }
 
 func countdown(until, now time.Time) string { return clock(until.Sub(now) + time.Second - 1) }

@@ -98,7 +98,9 @@ func (s *Screen) frame(now time.Time, width, height int) []string {
 		rows = append(rows, s.atMost(append(group, s.turnRows(turns[f], f, now, width)...), share)...)
 	}
 	rows = s.atMost(append(rows, s.atMost(s.turnRows(turns[nil], nil, now, width), share)...), height-1)
-	if _, limited := b.limits[""]; limited || b.finished > 0 {
+	// The totals would only repeat the figures of a fan-out that holds every turn so far.
+	repeated := slices.ContainsFunc(fanOuts[nil], func(f *fanOut) bool { return f.tally == b.tally })
+	if _, limited := b.limits[""]; limited || b.finished > 0 && !repeated {
 		rows = append(rows, s.totals(now))
 	}
 	for i, row := range rows {
@@ -167,5 +169,5 @@ func (s *Screen) activity(t *runningTurn, now time.Time) string {
 	case t.introduced:
 		return s.paint.in(dim, "thinking")
 	}
-	return s.paint.in(dim, "thinking: "+t.prompt)
+	return s.paint.in(dim, dotted("thinking", t.prompt))
 }

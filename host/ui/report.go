@@ -136,7 +136,7 @@ func newReport(run *flow.History, withOutput bool) report {
 func tilesOf(run *flow.History, calls, refusals int) []tile {
 	cost := tile{"Cost", costOf(run.Totals), count(int(run.OutputTokens), "output token")}
 	if run.MaxBudgetUSD > 0 {
-		cost.Note = "of a " + Dollars(run.MaxBudgetUSD) + " budget"
+		cost.Note = "of a " + budget(run.MaxBudgetUSD) + " budget"
 	}
 	tiles := []tile{
 		cost,

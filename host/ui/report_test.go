@@ -17,7 +17,7 @@ func second(n int) time.Time { return time.Unix(int64(1_800_000_000+n), 0) }
 // history is a fan-out over a, b and c that was killed in c and resumed, with text in every place that a user or a model fills.
 func history(text string) *flow.History {
 	turn := func(n int, scope string, from, to int, end event.Event) []event.Event {
-		end.Kind, end.Turn, end.Time, end.CostUSD, end.SessionID = event.TurnEnd, n, second(to), new(0.25), text
+		end.Kind, end.Turn, end.Time, end.CostUSD, end.SessionID = event.TurnEnd, n, second(to), new(1.25), text
 		return []event.Event{{Kind: event.TurnStart, Turn: n, Scope: scope, Time: second(from), Text: "prompt " + text, Backend: text}, end}
 	}
 	a, b := turn(1, "map/a", 0, 4, event.Event{Text: "answer " + text}), turn(2, "map/"+text, 2, 6, event.Event{Failed: true, Text: text})
@@ -25,7 +25,7 @@ func history(text string) *flow.History {
 		Summary: flow.Summary{
 			ID: "id", Status: flow.Failed, Error: "`make` failed " + text + "\nPRINTED", Resumes: 1,
 			Settings: flow.Settings{Script: "/p/x.ts", Dir: "/p", Args: []string{text}, Hooks: []string{text}, MaxBudgetUSD: 2},
-			Totals:   flow.Totals{CostUSD: 0.5, Turns: 2, SavedUSD: 0.25, ReplayedTurns: 1, ReplayedCalls: 1},
+			Totals:   flow.Totals{CostUSD: 2.5, Turns: 2, SavedUSD: 1.25, ReplayedTurns: 1, ReplayedCalls: 1},
 		},
 		Attempts: []flow.Attempt{
 			{Status: flow.Killed, Started: second(0), Ended: second(8), Events: []event.Event{
@@ -42,7 +42,7 @@ func history(text string) *flow.History {
 		},
 		Scopes: []flow.Entry{
 			{Kind: "map", Scope: "map", Name: "map"},
-			{Kind: "item", Scope: "map/a", Name: "a", Depth: 1, Totals: flow.Totals{CostUSD: 0.25, Turns: 1, SavedUSD: 0.25}, Started: second(0), Ended: second(4)},
+			{Kind: "item", Scope: "map/a", Name: "a", Depth: 1, Totals: flow.Totals{CostUSD: 1.25, Turns: 1, SavedUSD: 1.25}, Started: second(0), Ended: second(4)},
 			{Kind: "item", Scope: "map/c", Name: "c", Depth: 1},
 			{Kind: flow.Step, Scope: "build", Name: text, Status: flow.Failed, Error: "broke\nPRINTED", Value: []byte(`"PRINTED"`)},
 		},
@@ -69,7 +69,7 @@ func TestTheReportPlacesEachLiveTurn(t *testing.T) {
 	agojatest.Contains(t, got,
 		`href="#turn-1-1" class="succeeded" style="left:0%;width:50%"`, `<i class="refused" style="left:25%">`,
 		`href="#turn-1-2" class="failed" style="left:25%;width:50%"`, `href="#turn-1-3" class="interrupted" style="left:75%;width:25%"`,
-		`id="turn-1-1"`, "prompt x", "answer x", "because x <small>x.ts:3", "retry in 2s", "$0.25", "of a $2.00 budget", "1 turn replayed")
+		`id="turn-1-1"`, "prompt x", "answer x", "because x <small>x.ts:3", "retry in 2s", "$1.25", "of a $2.00 budget", "1 turn replayed")
 	if strings.Contains(got, "turn-2-1") {
 		t.Error("a replayed turn is drawn as work")
 	}
@@ -107,10 +107,10 @@ func TestAReportThatCannotBeWrittenFails(t *testing.T) {
 func TestRunShowsStatusAndCostByStep(t *testing.T) {
 	var out strings.Builder
 	Run(&out, history(hostile))
-	agojatest.Contains(t, out.String(), "$0.50 of $2.00", "$0.25 · 1 turn replayed", "--resume=id", `
+	agojatest.Contains(t, out.String(), "$2.50 of $2.00", "$1.25 · 1 turn replayed", "--resume=id", `
 STEP   STATUS       TURNS  TIME   COST  SAVED  ERROR
 map    interrupted      0        $0.00
-map/a  succeeded        1  4.0s  $0.25  $0.25
+map/a  succeeded        1  4.0s  $1.25  $1.25
 map/c  interrupted      0        $0.00
 build  failed           0        $0.00         broke
 `)

@@ -118,7 +118,7 @@ func savingOf(totals flow.Totals) string {
 func spendingOf(run flow.Summary) string {
 	cost := strings.TrimPrefix(costOf(run.Totals), "-")
 	if run.MaxBudgetUSD > 0 {
-		cost += " of " + Dollars(run.MaxBudgetUSD)
+		cost += " of " + budget(run.MaxBudgetUSD)
 	}
 	return dotted(cost, count(run.Turns, "turn"), count(int(run.OutputTokens), "output token"))
 }

@@ -149,14 +149,14 @@ func TestTheLiveViewSharesTheScreenAndLeavesNothing(t *testing.T) {
 	answer := w.ask(t.Context(), permission("make"))
 	w.expect("[yes/no]")
 	fmt.Fprint(w.Stdout(), "held back\n")
-	w.Emit(event.Event{Kind: event.TurnEnd, Turn: 1, Scope: "m/file1.go", CostUSD: new(0.25)})
+	w.Emit(event.Event{Kind: event.TurnEnd, Turn: 1, Scope: "m/file1.go", CostUSD: new(1.25)})
 	w.press("n\n")
 	_, _ = answer()
-	w.expect("$0.25 of $5.00")
+	w.expect("$1.25 of $5.00")
 	w.Close()
 	fmt.Fprint(w.Stdout(), "end\n")
 	w.expect("end")
-	same(t, w.text(), "first\nhalf a line\n? Allow Bash?\n  │ make\n  [yes/no] › n\nheld back\n✓ [m/file1.go] done · 0.0s · $0.25\nend")
+	same(t, w.text(), "first\nhalf a line\n? Allow Bash?\n  │ make\n  [yes/no] › n\nheld back\n✓ [m/file1.go] done · 0.0s · $1.25\nend")
 }
 
 func TestTheLiveViewFitsTheWindowAndCountsDown(t *testing.T) {

@@ -78,8 +78,15 @@ func Dollars(usd float64) string {
 	if usd >= 1 || usd == 0 {
 		return fmt.Sprintf("$%.2f", usd)
 	}
-	text := fmt.Sprintf("$%.4f", usd)
-	return strings.TrimSuffix(text, "00")
+	return fmt.Sprintf("$%.4f", usd)
+}
+
+// budget formats a limit, which people give in round figures.
+func budget(usd float64) string {
+	if usd < 1 {
+		return strings.TrimSuffix(Dollars(usd), "00")
+	}
+	return Dollars(usd)
 }
 
 // Duration formats d with the precision that a person wants: 0.4s, 12s, 3m05s, 2h10m.

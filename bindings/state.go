@@ -31,7 +31,7 @@ func (s *Script) makeState() goja.Value {
 	}
 	ctx := s.loop.Context()
 	if run, v := flow.RunOf(ctx), s.versionOf(ctx); run != nil && v != nil {
-		s.changes.note = "state of " + flow.Scope(ctx) + ":" + v.Program.Entry
+		s.changes.note = "state of " + flow.Address(ctx) + ":" + v.Program.Entry
 		off := run.OnRestore(func(_ *flow.Call, notes []flow.Note) { s.restoreState(notes) })
 		go func() {
 			<-s.loop.Done()

@@ -29,11 +29,14 @@ export default async function (packages: string[]) {
   // Merging a commit twice does nothing, so these need no steps.
   for (const [index, commit] of commits.entries()) {
     if (!commit) continue;
-    const merge = await $({ record: false })`git merge --message ${`Merge the migration of ${packages[index]}`} ${commit}`.nothrow();
+    const merge = await $({
+      record: false,
+    })`git merge --message ${`Merge the migration of ${packages[index]}`} ${commit}`.nothrow();
     if (merge.exitCode === 0) continue;
     await $({ record: false })`git merge --abort`.nothrow();
     problems.push(`${packages[index]}: merge ${commit} by hand: ${merge.stdout}${merge.stderr}`);
   }
-  if (problems.length > 0) throw new Error(`${problems.length} of ${packages.length} are left:\n${problems.join("\n")}`);
+  if (problems.length > 0)
+    throw new Error(`${problems.length} of ${packages.length} are left:\n${problems.join("\n")}`);
   return `Migrated and merged ${packages.length} packages.`;
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"agoja/bindings"
+	"agoja/host/agent"
 	"agoja/host/bundle"
 	"agoja/host/event"
 	"agoja/host/flow"
@@ -148,6 +149,19 @@ func (h *Host) windDown(failure error) {
 	if h.run != nil && failure != nil {
 		h.run.Conclude(failure)
 		h.run.Drain(h.ctx)
+	}
+}
+
+// salvage is windDown for a script that an uncaught error has stopped. It waits
+// only if no conversation has handlers or tools, since nobody is left to serve those.
+func (h *Host) salvage(failure error) {
+	needsScript := func(s *agent.Session) bool {
+		o := s.Options()
+		return len(o.Hooks.Chain().Handlers("")) > 0 || len(o.Policy.Chain().Handlers("")) > len(h.Policy().Handlers("")) ||
+			o.Tools != nil && len(o.Tools()) > 0 || o.SDK != nil && o.SDK.Servers != nil && len(o.SDK.Servers()) > 0
+	}
+	if errors.As(failure, new(*loop.Error)) && !slices.ContainsFunc(h.engine.Sessions(), needsScript) {
+		h.windDown(failure)
 	}
 }
 

@@ -54,7 +54,10 @@ export default async function review(args: string[]): Promise<string> {
   });
   const files = await chooseFiles(positionals);
   const concurrency = values.concurrency === undefined ? undefined : Number(values.concurrency);
-  const { results, failures } = await map(files, (file) => reviewFile(file, values), { label: "review", concurrency }).then(
+  const { results, failures } = await map(files, (file) => reviewFile(file, values), {
+    label: "review",
+    concurrency,
+  }).then(
     (results) => ({ results, failures: [] }),
     (error: MapError<string, Review>) => (error.name === "MapError" ? error : Promise.reject(error)),
   );
@@ -87,7 +90,8 @@ export default async function review(args: string[]): Promise<string> {
 /** Files that are named are all reviewed; of a folder, those that hold source text. */
 async function chooseFiles(paths: string[]): Promise<string[]> {
   if (paths.length === 0) throw new Error(`name the files or folders to review; ${usage}`);
-  const isSource = (file: string) => !notForReview.test(basename(file)) && statSync(file).size > 0 && !readFileSync(file).includes(0);
+  const isSource = (file: string) =>
+    !notForReview.test(basename(file)) && statSync(file).size > 0 && !readFileSync(file).includes(0);
   const files = [];
   for (const path of paths) {
     const found = statSync(path, { throwIfNoEntry: false });
@@ -106,7 +110,13 @@ async function reviewFile(file: string, { focus, model }: { focus: string; model
   const prompt = `Review ${file} for ${focus}. Report only what you are sure of; no findings is a good answer. You may read other files, but change nothing.
 
 ${lines.map((line, i) => `${i + 1}\t${line}`).join("\n")}`;
-  const turn = query(prompt, { schema, model, permissionMode: "dontAsk", maxTurns: 20, tools: ["Read", "Grep", "Glob"] });
+  const turn = query(prompt, {
+    schema,
+    model,
+    permissionMode: "dontAsk",
+    maxTurns: 20,
+    tools: ["Read", "Grep", "Glob"],
+  });
   const claimed = ((await turn).data as { findings: Finding[] }).findings;
   const findings = claimed.flatMap((finding) => {
     const line = lineOf(finding, lines);
@@ -119,6 +129,8 @@ ${lines.map((line, i) => `${i + 1}\t${line}`).join("\n")}`;
 function lineOf({ quote, line }: Finding, lines: string[]): number | undefined {
   const squeeze = (text: string) => text.replace(/\s+/g, "");
   const wanted = quote.trim().split("\n").map(squeeze);
-  const starts = lines.flatMap((_, i) => (wanted.every((part, j) => squeeze(lines[i + j] ?? "").includes(part)) ? [i + 1] : []));
+  const starts = lines.flatMap((_, i) =>
+    wanted.every((part, j) => squeeze(lines[i + j] ?? "").includes(part)) ? [i + 1] : [],
+  );
   return wanted[0] ? starts.sort((a, b) => Math.abs(a - line) - Math.abs(b - line))[0] : undefined;
 }

@@ -27,6 +27,9 @@ func TestFlowResumesOnlyTheItemThatFailed(t *testing.T) {
 					return m.result;
 				}
 			}))).join());`,
+		"sdk with no await": `import { query } from "@anthropic-ai/claude-agent-sdk";
+			const ask = async (prompt) => { let text; for await (const m of query({ prompt })) text = m.result ?? text; return text; };
+			Promise.all(prompts.map(ask)).then((texts) => console.log(texts.join()));`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newFlowProject(t)
@@ -286,7 +289,9 @@ func TestFlowSixteenWorktreesAtOnce(t *testing.T) {
 	p.Write("feature", "on the branch")
 	p.commit()
 	p.Write("feature", "not committed")
-	look := func() string { return p.git("status", "--porcelain", "--branch", "--ignored") + p.git("rev-parse", "HEAD") + p.Read("feature") }
+	look := func() string {
+		return p.git("status", "--porcelain", "--branch", "--ignored") + p.git("rev-parse", "HEAD") + p.Read("feature")
+	}
 	before := look()
 
 	result := p.MustRun("run", "main.mjs")

@@ -49,6 +49,9 @@ func Begin(ctx context.Context, kind string, request any) *Call {
 	defer run.mu.Unlock()
 	key := scope.numbered(hash)
 	n := scope.claim(key)
+	if n == nil && kind == Step {
+		n = scope.inheritStep(key)
+	}
 	switch {
 	case n == nil:
 		n = scope.newChild(kind, key, name)

@@ -43,6 +43,27 @@ func Scope(ctx context.Context) string {
 	return ""
 }
 
+// Address is Scope for machines: it is the same on every attempt, and no two scopes share one.
+func Address(ctx context.Context) string {
+	n := nodeOf(ctx)
+	if n == nil {
+		return ""
+	}
+	n.run.mu.Lock()
+	defer n.run.mu.Unlock()
+	return n.recorded().address()
+}
+
+func (n *node) address() string {
+	switch n.kind {
+	case kindRun:
+		return ""
+	case kindFanout: // its key changes with its code
+		return digest(n.parent.address(), n.name)
+	}
+	return digest(n.parent.address(), n.key)
+}
+
 // Name returns a name for the next thing of a kind that the script makes in this
 // scope, which is the same on every attempt. It is "" where nothing is recorded.
 func Name(ctx context.Context, kind string) string {
@@ -52,7 +73,7 @@ func Name(ctx context.Context, kind string) string {
 	scope := nodeOf(ctx)
 	scope.run.mu.Lock()
 	defer scope.run.mu.Unlock()
-	return scope.pathTo(scope.numbered(":" + kind))
+	return scope.address() + scope.numbered(":"+kind)
 }
 
 // RunOf returns the run that ctx is in, or nil.

@@ -81,13 +81,13 @@ func (f *Fanout) join(scope *node, label string) {
 // matchFanout finds a fan-out's record by what it is, since its position changes
 // with timing and edits: the same items and code, the same items, or some of them.
 func (n *node) matchFanout(key string, items []string) *node {
-	for len(n.fanouts) > 0 && n.fanouts[0].claimed {
-		n.fanouts = n.fanouts[1:]
+	for n.nextFanout < len(n.fanouts) && n.fanouts[n.nextFanout].claimed {
+		n.nextFanout++
 	}
 	list, _, _ := strings.Cut(key, ":")
 	var sameItems, someItems *node
 	var wanted map[string]bool
-	for _, old := range n.fanouts {
+	for _, old := range n.fanouts[n.nextFanout:] {
 		switch {
 		case old.claimed:
 		case old.key == key:

@@ -195,7 +195,7 @@ func (h *historian) finish(id string, alive bool) *History {
 	}
 	for _, n := range h.tree.nodes[1:] {
 		entry := &h.entries[n.id]
-		entry.Retired = n.retired
+		entry.Retired, entry.Scope = n.retired, n.path
 		if last.Status == Running && entry.Status == Interrupted && n.outcome == unfinished && entry.Attempt == len(h.Attempts) {
 			entry.Status = Running
 		}

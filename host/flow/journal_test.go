@@ -167,3 +167,23 @@ func TestMockAndRealRunsDoNotMix(t *testing.T) {
 		wantError(t, err, modes[2])
 	}
 }
+
+// Users keep journals over upgrades, so a sample of each format must still resume.
+func TestFormat1Resumes(t *testing.T) {
+	r := newRig(t)
+	script := func(ctx context.Context) error {
+		_ = r.turns(ctx, "caught")
+		_ = each(ctx, over("a", "b"), func(ctx context.Context, key string) error {
+			return inStep(ctx, "work", r.sequence("plan "+key, "do "+key))
+		})
+		return r.turns(ctx, "last")
+	}
+	r.config.Resume = "20270102-080000-form"
+	if err := os.CopyFS(r.store.runDir(r.config.Resume), os.DirFS("testdata/format1")); err != nil {
+		t.Fatal(err)
+	}
+	if summary, err := r.store.Summarize(r.config.Resume); err != nil || summary.Status != Killed || summary.CostUSD != 6 || summary.Resumes != 1 {
+		t.Fatalf("it reads as %+v, %v", summary, err)
+	}
+	_ = r.attempt(script, "do b", "last")
+}

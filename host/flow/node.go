@@ -3,8 +3,6 @@ package flow
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"strconv"
 )
 
@@ -79,6 +77,7 @@ type node struct {
 	counts     map[string]int
 	running    int
 	next       int // children before this one have been claimed or passed
+	nextFanout int
 	swept      int
 	failures   []*failedCall
 	latest     *node // the child that started last
@@ -172,86 +171,4 @@ func (n *node) walk(visit func(*node) bool) {
 			child.walk(visit)
 		}
 	}
-}
-
-// A tree is a journal, read.
-type tree struct {
-	// nodes is indexed by id; the first is the run itself.
-	nodes    []*node
-	attempts int
-	settings Settings
-	last     record // the end of the last attempt, if it had one
-}
-
-func newTree(run *Run) *tree {
-	return &tree{nodes: []*node{{run: run, kind: kindRun, written: true, claimed: true}}}
-}
-
-func (t *tree) apply(r *record, at span) error {
-	if r.Op == opBegin && r.ID == len(t.nodes) && r.Parent >= 0 && r.Parent < r.ID {
-		t.adopt(r)
-	}
-	for _, id := range append(r.IDs, r.ID) {
-		if id < 0 || id >= len(t.nodes) {
-			return fmt.Errorf("it names call %d, which never began", id)
-		}
-	}
-	n := t.nodes[r.ID]
-	switch r.Op {
-	case opAttempt:
-		if r.Settings == nil {
-			return errors.New("it has no settings")
-		}
-		t.attempts++
-		t.settings, t.last = *r.Settings, record{}
-	case opBegin:
-		if n.parent == nil {
-			return errors.New("it names no call")
-		}
-		n.key, n.begun, n.since, n.items = r.Key, at, r.Since, r.Items
-		n.outcome, n.retired = unfinished, false
-		n.parent.overlapped = n.parent.overlapped || r.Concurrent
-	case opDone:
-		n.ended, n.outcome = at, succeeded
-		if r.Failure != nil {
-			n.outcome = failed
-		}
-	case opPause:
-		n.outcome = paused
-	case opCaught:
-		for _, id := range r.IDs {
-			t.nodes[id].caught = true
-		}
-	case opRetire:
-		for _, id := range r.IDs {
-			t.nodes[id].retired = true
-		}
-	case opSpend:
-		n.add(spending{r.CostUSD, r.Tokens})
-	case opNote:
-		n.notes = append(n.notes, Note{Name: r.Name, Value: r.Value, order: at.offset})
-	case opEnd:
-		t.last = *r
-	}
-	return nil
-}
-
-func (t *tree) adopt(r *record) {
-	parent := t.nodes[r.Parent]
-	n := &node{
-		run: parent.run, parent: parent, id: r.ID, kind: r.Kind, key: r.Key, name: r.Name,
-		path: parent.pathTo(r.Name), index: len(parent.children),
-	}
-	t.nodes = append(t.nodes, n)
-	parent.children = append(parent.children, n)
-	if r.Kind == kindFanout {
-		parent.fanouts = append(parent.fanouts, n)
-	}
-	if parent.byKey == nil {
-		parent.byKey = map[string]*node{}
-	}
-	if earlier := parent.byKey[r.Key]; earlier != nil && !earlier.isScope() {
-		earlier.retired = true
-	}
-	parent.byKey[r.Key] = n
 }

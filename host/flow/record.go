@@ -24,6 +24,7 @@ const (
 	opPause   = "pause"   // ID stopped at a budget, and goes on in a later attempt
 	opCaught  = "caught"  // the script worked past the failures IDs
 	opRetire  = "retire"  // IDs never replay again
+	opMove    = "move"    // the step ID now belongs to Parent
 	opReplay  = "replay"  // ID was replayed
 	opSpend   = "spend"   // ID, CostUSD, Tokens
 	opNote    = "note"    // ID, Name, Value

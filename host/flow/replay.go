@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -22,6 +21,27 @@ func (n *node) claim(key string) *node {
 		n.take(child)
 	}
 	return child
+}
+
+// inheritStep finds a finished step of this item under another fan-out, and makes it its own. When a
+// map is added before one over the same items, it takes that one's record; the steps must not be lost with it.
+func (n *node) inheritStep(key string) *node {
+	if n.kind != kindItem || !n.parent.fresh {
+		return nil
+	}
+	for _, fanout := range n.parent.parent.fanouts {
+		twin := fanout.byKey[n.key]
+		if twin == nil {
+			continue
+		}
+		if step := twin.byKey[key]; step != nil && !step.claimed && step.replays() && n.write() == nil {
+			step.moveTo(n)
+			n.take(step)
+			_ = n.run.journal.append(record{Op: opMove, ID: step.id, Parent: n.id}) // a failure halts the run
+			return step
+		}
+	}
+	return nil
 }
 
 func (n *node) take(child *node) {
@@ -45,7 +65,8 @@ func (n *node) start(child *node) {
 
 type failedCall struct {
 	node *node
-	err  error
+	// message is what it is recognized by, in an error that a script has made of it.
+	message string
 	// racing says that other calls ran beside it.
 	racing bool
 }
@@ -55,7 +76,7 @@ func (n *node) noteFailure(call *node, err error) {
 		n.run.mark(opRetire, []int{call.id})
 		return
 	}
-	n.failures = append(n.failures, &failedCall{call, err, call.concurrent || n.latest != call})
+	n.failures = append(n.failures, &failedCall{call, err.Error(), call.concurrent || n.latest != call})
 }
 
 func (n *node) markCaught() {
@@ -78,27 +99,20 @@ func (n *node) conclude(err error) {
 	}
 	// A later call is no proof that a failure was caught: it may have been in a
 	// finally block, or in another branch of a Promise.all.
-	culprit := n.lastFailure(func(f *failedCall) bool { return errors.Is(err, f.err) })
-	if culprit == nil {
-		culprit = n.lastFailure(func(f *failedCall) bool { return strings.Contains(err.Error(), f.err.Error()) })
+	culprit, words := -1, err.Error()
+	for i, failure := range n.failures {
+		if strings.Contains(words, failure.message) {
+			culprit = i
+		}
 	}
 	var ids []int
 	for i, failure := range n.failures {
-		if failure == culprit || i >= n.undecided || i >= n.joined && failure.racing {
+		if i == culprit || i >= n.undecided || i >= n.joined && failure.racing {
 			ids = append(ids, failure.node.id)
 		}
 	}
 	n.doomed, n.undecided = true, len(n.failures)
 	n.run.mark(opRetire, ids)
-}
-
-func (n *node) lastFailure(matches func(*failedCall) bool) *failedCall {
-	for _, failure := range slices.Backward(n.failures) {
-		if matches(failure) {
-			return failure
-		}
-	}
-	return nil
 }
 
 // overtake retires what may depend on a live call that has finished: the older

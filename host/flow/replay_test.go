@@ -261,3 +261,57 @@ func TestReplayIsNeverStale(t *testing.T) {
 		_ = r.attempt(r.sequence(prompts...), want...)
 	}
 }
+
+func TestStepsOutlastAMapAddedBeforeTheirs(t *testing.T) {
+	r := newRig(t)
+	publish := func(ctx context.Context) error {
+		return each(ctx, FanoutOptions{Keys: []string{"a", "b"}, Code: "publish"}, func(ctx context.Context, key string) error {
+			return inStep(ctx, "publish", r.sequence("publish "+key))
+		})
+	}
+	both := func(ctx context.Context) error {
+		_ = each(ctx, over("a", "b"), func(ctx context.Context, key string) error { return r.turns(ctx, "lint "+key) })
+		return publish(ctx)
+	}
+	_ = r.attempt(publish, "publish a", "publish b")
+	_ = r.attempt(both, "lint a", "lint b")
+	_ = r.attempt(both)
+	if _, err := r.store.Read(r.config.Resume); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestConcurrentFailuresThatWereWorkedPastStayFailed(t *testing.T) {
+	r := newRig(t)
+	script := func(ctx context.Context) error {
+		_ = all(r.begin(ctx, "bad"), r.begin(ctx, "ok"))
+		_ = r.turns(ctx, "sum up")
+		return errors.New("a bug")
+	}
+	r.failing["bad"] = true
+	_ = r.attempt(script, "bad", "ok", "sum up")
+	_ = r.attempt(script)
+}
+
+func TestTurnsWaitForASlotUnlessTheScriptChose(t *testing.T) {
+	r := newRig(t)
+	_ = r.attempt(func(ctx context.Context) error {
+		ctx, cancel := context.WithCancelCause(ctx)
+		for range MaxAgents() {
+			_, _ = Begin(ctx, Turn, "").AwaitSlot()
+		}
+		cancel(errors.New("it waited"))
+		if RunOf(ctx).slots().TryAcquire(1) {
+			t.Error("there are more slots than MaxAgents")
+		}
+		_, err := Begin(ctx, Turn, "").AwaitSlot()
+		wantError(t, err, "it waited")
+		chosen, _ := OpenFanout(ctx, FanoutOptions{Keys: []string{"a"}, OwnConcurrency: true}).Item(0)
+		for _, exempt := range []context.Context{chosen, Unrecorded(ctx)} {
+			if _, err := Begin(exempt, Turn, "").AwaitSlot(); err != nil {
+				t.Error(err)
+			}
+		}
+		return nil
+	})
+}

@@ -116,7 +116,8 @@ function findWorkflow(name: string): string {
   folders.push(join(process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"), "workflows"));
   for (const folder of folders.filter(existsSync)) {
     const files = readdirSync(folder).filter((file) => file.endsWith(".js"));
-    const nameIn = (file: string) => /\bname["']?\s*:\s*(["'`])(.*?)\1/.exec(readFileSync(join(folder, file), "utf8"))?.[2];
+    const nameIn = (file: string) =>
+      /\bname["']?\s*:\s*(["'`])(.*?)\1/.exec(readFileSync(join(folder, file), "utf8"))?.[2];
     const found = files.find((file) => file === `${name}.js`) ?? files.find((file) => nameIn(file) === name);
     if (found) return join(folder, found);
   }

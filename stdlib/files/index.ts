@@ -5,7 +5,10 @@ import { $ } from "agoja";
 
 /** The files under a folder as they are now, sorted. It leaves out what git ignores, or outside a repository, node_modules and dot-folders. */
 export async function filesUnder(folder: string): Promise<string[]> {
-  const listing = await $({ cwd: folder, record: false })`git ls-files -z --cached --others --exclude-standard`.nothrow();
+  const listing = await $({
+    cwd: folder,
+    record: false,
+  })`git ls-files -z --cached --others --exclude-standard`.nothrow();
   const files = listing.exitCode === 0 ? listing.stdout.split("\0").map((name) => join(folder, name)) : walk(folder);
   return [...new Set(files)].filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile()).sort();
 }

@@ -1,6 +1,7 @@
 declare module "agoja" {
-  /** Text, or a list of text and images. */
-  export type Prompt = string | (string | TextBlock | ImageBlock | { type: "image"; path: string })[];
+  /** Text, or a list of text and images. Skills and mentions are for Codex. */
+  export type Prompt = string | (string | TextBlock | ImageBlock | FileBlock)[];
+  type FileBlock = { type: "image"; path: string } | { type: "skill" | "mention"; name: string; path: string };
 
   /** The outcome of a turn. Its cost and usage are the turn's own, subagents included. */
   export interface Result<Data = unknown> {
@@ -114,8 +115,6 @@ declare module "agoja" {
     ): Promise<{ added: string[]; removed: string[]; errors: Record<string, string> }>;
     reconnectMcpServer(name: string): Promise<void>;
     toggleMcpServer(name: string, enabled: boolean): Promise<void>;
-    /** Sends any request of the CLI's own protocol, and returns its reply. */
-    request(method: string, params?: unknown): Promise<any>;
   }
 
   export interface McpServerStatus {

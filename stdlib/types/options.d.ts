@@ -184,7 +184,5 @@ declare module "agoja" {
     extraArgs?: Record<string, string | null>;
     /** Receives the CLI's standard error. */
     stderr?: (text: string) => void;
-    /** Receives Codex's raw notifications. */
-    onNotification?: (notification: { method: string; params: any }) => void;
   }
 }

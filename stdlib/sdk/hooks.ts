@@ -1,6 +1,6 @@
 // Turns the SDK's hooks and canUseTool into the engine's handlers, which fail closed.
 
-import type { CanUseTool, HookCallbackMatcher, HookEvent, Options } from "@anthropic-ai/claude-agent-sdk";
+import type { CanUseTool, HookCallback, HookCallbackMatcher, HookEvent, Options } from "@anthropic-ai/claude-agent-sdk";
 import type { SdkSession } from "agoja/native";
 
 // biome-ignore lint/suspicious/noExplicitAny: events and answers are the CLI's JSON, which the engine checks
@@ -8,6 +8,8 @@ type Fields = Record<string, any>;
 type Call = { signal: AbortSignal };
 
 const DEFAULT_TIMEOUT_SECONDS = 600;
+/** The events on which one callback's failure must decide for all: the engine then denies, or withholds the result. */
+const FAIL_CLOSED = ["PreToolUse", "PermissionRequest", "UserPromptSubmit", "PostToolUse"];
 
 /** The field that a matcher tests, for each event. Where there is none, the CLI ignores the matcher. */
 const SUBJECTS: Record<HookEvent, string | null> = {
@@ -50,27 +52,47 @@ export const HOOK_EVENTS = Object.keys(SUBJECTS);
 
 export function addHooks(session: SdkSession, hooks: Options["hooks"]) {
   for (const [name, matchers] of Object.entries(hooks ?? {})) {
-    if (!matchers?.length) continue;
-    const subject = SUBJECTS[name as HookEvent];
-    const groups = matchers.map((group) => ({ ...group, matches: compileMatcher(subject ? group.matcher : "") }));
-    const longest = Math.max(...groups.map((group) => group.timeout ?? DEFAULT_TIMEOUT_SECONDS));
-    // As under the SDK, an event's callbacks all start at once, so a denial hides nothing from the others.
-    const handler = (event: Fields, call: Call) => {
-      if (onlyAgojaRaises(event)) return;
-      const outputs = groups
-        .filter((group) => group.matches(subject ? event[subject] : ""))
-        .flatMap((group) =>
-          group.hooks.map((hook) => run(hook, event, call, group.timeout ?? DEFAULT_TIMEOUT_SECONDS, longest)),
-        );
-      return Promise.all(outputs).then((all) => all.map((output) => toAnswer(event, output)).reduce(merge, {}));
-    };
-    session.on(name, handler, { timeoutMs: longest * 1000 });
+    if (matchers?.length) addEvent(session, name as HookEvent, matchers);
   }
+}
+
+/** As under the SDK, an event's callbacks all start at once, so that a denial hides nothing from the others. */
+function addEvent(session: SdkSession, name: HookEvent, matchers: HookCallbackMatcher[]) {
+  const subject = SUBJECTS[name];
+  const longest = Math.max(...matchers.map(({ timeout }) => timeout || DEFAULT_TIMEOUT_SECONDS));
+  const callbacks = matchers.flatMap(({ matcher, hooks, timeout }) => {
+    const matches = compileMatcher(subject ? matcher : "");
+    // The engine enforces the longest timeout. A shorter one needs a timer of its own.
+    return hooks.map((hook) => ({ matches, hook: timeout && timeout < longest ? limit(hook, timeout) : hook }));
+  });
+
+  async function ask(hook: HookCallback, event: Fields, call: Call) {
+    try {
+      return toAnswer(name, await hook(event as never, event.tool_use_id, call));
+    } catch (error) {
+      if (FAIL_CLOSED.includes(name)) throw error;
+      console.error(`A ${name} hook failed:`, error);
+      return {};
+    }
+  }
+
+  async function handler(event: Fields, call: Call) {
+    if (onlyAgojaRaises(event)) return;
+    const matching = callbacks.filter(({ matches }) => matches(subject ? event[subject] : ""));
+    const answer = (await Promise.all(matching.map(({ hook }) => ask(hook, event, call)))).reduce(merge, {});
+    // The engine would withhold a rejected result, which under the SDK the model still sees.
+    if (name === "PostToolUse" && (answer.deny || answer.halt)) answer.output ??= event.tool_response;
+    return answer;
+  }
+  session.on(name, handler, { timeoutMs: longest * 1000 });
 }
 
 /** The CLI reads a matcher as a list of whole names if it can, and otherwise as a regular expression. */
 function compileMatcher(matcher: string | undefined): (subject: string) => boolean {
   if (!matcher || matcher === "*") return () => true;
+  if (/^\w+\(.*[ :/]/.test(matcher)) {
+    throw new Error(`the matcher "${matcher}" is a permission rule and matches no tool; test tool_input in the hook`);
+  }
   const names = matcher.split(/[|,]/).map((name) => name.trim());
   const pattern = names.every((name) => /^[\w-]*$/.test(name)) ? undefined : new RegExp(matcher);
   const test = (subject: string) => pattern?.test(subject) ?? names.includes(subject);
@@ -83,32 +105,32 @@ function onlyAgojaRaises({ hook_event_name: name, source, reason }: Fields) {
   return name === "SessionEnd" && reason !== "clear";
 }
 
-/** The engine enforces the longest of an event's timeouts. A shorter one needs a timer of its own. */
-async function run(hook: HookCallbackMatcher["hooks"][0], event: Fields, call: Call, seconds: number, longest: number) {
-  if (seconds >= longest) return hook(event as never, event.tool_use_id, call);
-  const signal = AbortSignal.any([call.signal, AbortSignal.timeout(seconds * 1000)]);
-  return new Promise((resolve, reject) => {
-    signal.addEventListener("abort", () => reject(new Error(`it ran past its timeout of ${seconds} s`)));
-    Promise.resolve(hook(event as never, event.tool_use_id, { signal })).then(resolve, reject);
-  });
+function limit(hook: HookCallback, seconds: number): HookCallback {
+  return (event, toolUseId, call) =>
+    new Promise((resolve, reject) => {
+      const signal = AbortSignal.any([call.signal, AbortSignal.timeout(Math.ceil(seconds * 1000))]);
+      signal.addEventListener("abort", () => reject(new Error(`it ran past its timeout of ${seconds} s`)));
+      Promise.resolve(hook(event, toolUseId, { signal })).then(resolve, reject);
+    });
+}
+
+/** Refuses what has no fields to read, such as a promise or an Error, since it would pass for no opinion. */
+function fieldsOf(value: unknown, what: string): Fields {
+  if (Object.prototype.toString.call(value) === "[object Object]") return value as Fields;
+  throw new TypeError(`${what} must be a plain object, not ${String(value)}`);
 }
 
 /** Fields that are not the SDK's stay in the answer, where the engine refuses them by name. */
-function toAnswer(event: Fields, output: unknown): Fields {
+function toAnswer(name: HookEvent, output: unknown): Fields {
   if (output == null) return {};
-  if (typeof output !== "object" || output instanceof Error) throw new TypeError(`it returned ${String(output)}`);
-  const { async: _async, asyncTimeout: _timeout, ...sync } = output as Fields;
+  const { async: _async, asyncTimeout: _timeout, ...sync } = fieldsOf(output, "its answer");
   const { continue: goOn, stopReason, decision, reason, hookSpecificOutput, ...answer } = sync;
-  const name = event.hook_event_name;
 
   if (goOn === false) answer.halt = stopReason || "A hook stopped the turn.";
   if (decision === "block") answer.deny = reason || "Blocked by hook";
   else if (decision === "approve") Object.assign(answer, name === "PreToolUse" && { allow: true });
   else if (decision != null) throw new TypeError(`its decision is "${decision}", not "approve" or "block"`);
-  if (hookSpecificOutput) Object.assign(answer, fromSpecific(hookSpecificOutput));
-  // The engine would withhold the result, which under the SDK the model still sees.
-  if (name === "PostToolUse" && (answer.deny || answer.halt)) answer.output ??= event.tool_response;
-  return answer;
+  return hookSpecificOutput ? merge(answer, fromSpecific(fieldsOf(hookSpecificOutput, "hookSpecificOutput"))) : answer;
 }
 
 function fromSpecific(specific: Fields): Fields {

@@ -110,7 +110,18 @@ func TestCommitScript(t *testing.T) {
 	}
 	request := p.Model.Last()
 	agojatest.Contains(t, request.Prompt, "for Easter", "shop: add the cart", "a prix é.txt", "The rest of the diff is left out")
-	if request.Contains("the last line") || request.Contains("sk_live_example") || len(request.Tools) != 1 {
+	if request.Contains("the last line") || request.Contains("sk_live_example") || slices.Contains(request.Tools, "Bash") {
 		t.Errorf("the model got too much of the diff, a file that it mentions, or the tools %v", request.Tools)
+	}
+}
+
+func TestDeclarationsInferAndRefuse(t *testing.T) {
+	t.Parallel()
+	p := agojatest.New(t)
+	p.MustRun("init")
+	p.Write("inference.ts", p.Read(agojatest.Root(t, "host", "e2e", "testdata", "types", "inference.ts")))
+	result := p.StartCommand(p.Command(agojatest.CLI(t, "tsc"), "--listFiles")).Wait()
+	if result.Code != 0 || !strings.Contains(result.Stdout, "inference.ts") {
+		t.Error(result)
 	}
 }

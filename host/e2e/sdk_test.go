@@ -88,6 +88,7 @@ func sdkMask(root string) func(string) string {
 		`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`,
 		`\b(msg|toolu|req)_\w+`,
 		`\b[0-9a-f]{17,}\b`,
+		`\bb[0-9a-z]{8}(\.output|<|\. )`,
 		`127\.0\.0\.1:\d+`,
 		`duration_ms(: |>)\d+`,
 	}, "|"))

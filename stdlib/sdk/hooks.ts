@@ -10,6 +10,18 @@ type Call = { signal: AbortSignal };
 const DEFAULT_TIMEOUT_SECONDS = 600;
 /** The events on which one callback's failure must decide for all: the engine then denies, or withholds the result. */
 const FAIL_CLOSED = ["PreToolUse", "PermissionRequest", "UserPromptSubmit", "PostToolUse"];
+const OUTPUT_FIELDS = [
+  "hookSpecificOutput",
+  "decision",
+  "reason",
+  "continue",
+  "stopReason",
+  "systemMessage",
+  "suppressOutput",
+  "terminalSequence",
+  "async",
+  "asyncTimeout",
+];
 
 /** The field that a matcher tests, for each event. Where there is none, the CLI ignores the matcher. */
 const SUBJECTS: Record<HookEvent, string | null> = {
@@ -120,19 +132,22 @@ function fieldsOf(value: unknown, what: string): Fields {
   throw new TypeError(`${what} must be a plain object, not ${String(value)}`);
 }
 
-/** Fields that are not the SDK's stay in the answer, where the engine refuses them by name. */
 function toAnswer(name: HookEvent, output: unknown): Fields {
   if (output == null) return {};
-  const { async: _async, asyncTimeout: _timeout, ...sync } = fieldsOf(output, "its answer");
-  const { continue: goOn, stopReason, decision, reason, hookSpecificOutput, ...answer } = sync;
+  const fields = fieldsOf(output, "its answer");
+  const unknown = Object.keys(fields).find((field) => !OUTPUT_FIELDS.includes(field));
+  if (unknown) throw new TypeError(`its answer has the field "${unknown}"; it may hold ${OUTPUT_FIELDS.join(", ")}`);
+  const { decision, reason, hookSpecificOutput, systemMessage, suppressOutput, terminalSequence } = fields;
+  const answer: Fields = { systemMessage, suppressOutput, terminalSequence };
 
-  if (goOn === false) answer.halt = stopReason || "A hook stopped the turn.";
+  if (fields.continue === false) answer.halt = fields.stopReason || "A hook stopped the turn.";
   if (decision === "block") answer.deny = reason || "Blocked by hook";
   else if (decision === "approve") Object.assign(answer, name === "PreToolUse" && { allow: true });
   else if (decision != null) throw new TypeError(`its decision is "${decision}", not "approve" or "block"`);
   return hookSpecificOutput ? merge(answer, fromSpecific(fieldsOf(hookSpecificOutput, "hookSpecificOutput"))) : answer;
 }
 
+/** Any other field stays in the answer, where the engine takes it or refuses it by name. */
 function fromSpecific(specific: Fields): Fields {
   const { hookEventName: _name, permissionDecision: verdict, permissionDecisionReason: why, ...others } = specific;
   const { additionalContext, updatedInput, updatedToolOutput, updatedMCPToolOutput, decision, ...answer } = others;

@@ -24,6 +24,16 @@ declare namespace AgojaRuntime {
     write(chunk: string | Uint8Array, done?: () => void): boolean;
     end(chunk?: string | Uint8Array, done?: () => void): this;
   }
+  type Path = string | URL;
+  type TextOptions = Encoding | { encoding: Encoding; flag?: string };
+  type WriteOptions = Encoding | { encoding?: Encoding; flag?: string; mode?: number };
+  interface FileKind {
+    isFile(): boolean;
+    isDirectory(): boolean;
+    isSymbolicLink(): boolean;
+  }
+  type Stats = FileKind & { size: number; mode: number; mtime: Date; mtimeMs: number };
+  type Dirent = FileKind & { name: string; parentPath: string };
   interface Timer {
     ref(): this;
     unref(): this;
@@ -165,5 +175,105 @@ declare function fetch(
   },
 ): Promise<Response>;
 
-// These load with or without the prefix. Install @types/node to have their members checked.
+declare module "node:fs" {
+  type Path = AgojaRuntime.Path;
+  function readFileSync(path: Path | number, options: AgojaRuntime.TextOptions): string;
+  function readFileSync(path: Path | number): Buffer;
+  function writeFileSync(path: Path | number, data: string | Uint8Array, options?: AgojaRuntime.WriteOptions): void;
+  function readdirSync(path: Path, options: { withFileTypes: true; recursive?: boolean }): AgojaRuntime.Dirent[];
+  function readdirSync(path: Path, options?: { recursive?: boolean }): string[];
+  function statSync(path: Path): AgojaRuntime.Stats;
+  function realpathSync(path: Path): string;
+  function mkdirSync(path: Path, options?: { recursive?: boolean; mode?: number }): string | undefined;
+  function mkdtempSync(prefix: string): string;
+  function rmSync(path: Path, options?: { recursive?: boolean; force?: boolean }): void;
+  function unlinkSync(path: Path): void;
+  function renameSync(from: Path, to: Path): void;
+  function copyFileSync(from: Path, to: Path, mode?: number): void;
+  const appendFileSync: typeof writeFileSync;
+  const lstatSync: typeof statSync;
+  function existsSync(path: Path): boolean;
+  function globSync(pattern: string | string[], options?: { cwd?: Path; exclude?: unknown }): string[];
+  const promises: typeof import("node:fs/promises");
+  const accessSync: any, chmodSync: any, cpSync: any, linkSync: any;
+  const readlinkSync: any, rmdirSync: any, symlinkSync: any, truncateSync: any;
+  const utimesSync: any, openSync: any, closeSync: any, readSync: any;
+  const writeSync: any, fstatSync: any, fsyncSync: any, constants: any;
+  const createReadStream: any, createWriteStream: any, readFile: any, writeFile: any;
+}
+
+declare module "node:fs/promises" {
+  type Path = AgojaRuntime.Path;
+  function readFile(path: Path | number, options: AgojaRuntime.TextOptions): Promise<string>;
+  function readFile(path: Path | number): Promise<Buffer>;
+  function writeFile(
+    path: Path | number,
+    data: string | Uint8Array,
+    options?: AgojaRuntime.WriteOptions,
+  ): Promise<void>;
+  function readdir(path: Path, options: { withFileTypes: true; recursive?: boolean }): Promise<AgojaRuntime.Dirent[]>;
+  function readdir(path: Path, options?: { recursive?: boolean }): Promise<string[]>;
+  function stat(path: Path): Promise<AgojaRuntime.Stats>;
+  function realpath(path: Path): Promise<string>;
+  function mkdir(path: Path, options?: { recursive?: boolean; mode?: number }): Promise<string | undefined>;
+  function mkdtemp(prefix: string): Promise<string>;
+  function rm(path: Path, options?: { recursive?: boolean; force?: boolean }): Promise<void>;
+  function unlink(path: Path): Promise<void>;
+  function rename(from: Path, to: Path): Promise<void>;
+  function copyFile(from: Path, to: Path, mode?: number): Promise<void>;
+  const appendFile: typeof writeFile;
+  const lstat: typeof stat;
+  function glob(pattern: string | string[], options?: { cwd?: Path; exclude?: unknown }): AsyncIterable<string>;
+  const access: any, chmod: any, cp: any, link: any;
+  const readlink: any, rmdir: any, symlink: any, truncate: any;
+  const utimes: any, open: any, constants: any;
+}
+
+declare module "node:path" {
+  const sep: string, delimiter: string, posix: typeof import("node:path");
+  function join(...parts: string[]): string;
+  function resolve(...parts: string[]): string;
+  function relative(from: string, to: string): string;
+  function normalize(path: string): string;
+  function dirname(path: string): string;
+  function basename(path: string, suffix?: string): string;
+  function extname(path: string): string;
+  function isAbsolute(path: string): boolean;
+  function matchesGlob(path: string, pattern: string): boolean;
+  function parse(path: string): Record<"root" | "dir" | "base" | "name" | "ext", string>;
+  function format(parts: Partial<ReturnType<typeof parse>>): string;
+}
+
+declare module "node:os" {
+  const EOL: string, devNull: string;
+  function homedir(): string;
+  function tmpdir(): string;
+  function hostname(): string;
+  function platform(): string;
+  function availableParallelism(): number;
+  const arch: any, type: any, release: any, cpus: any;
+  const totalmem: any, freemem: any, userInfo: any, constants: any;
+}
+
+declare module "fs" {
+  export * from "node:fs";
+}
+declare module "fs/promises" {
+  export * from "node:fs/promises";
+}
+declare module "path" {
+  export * from "node:path";
+}
+declare module "os" {
+  export * from "node:os";
+}
+
+// The members of the other modules are `any`. Install @types/node to have them checked.
 declare module "node:*";
+declare module "assert";
+declare module "child_process";
+declare module "crypto";
+declare module "events";
+declare module "readline";
+declare module "url";
+declare module "util";

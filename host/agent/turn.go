@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -113,6 +114,9 @@ func (t *Turn) take(request *Request, run RunFunc) {
 	if t.err != nil {
 		t.err = describe(t.ctx, t.err, t.result)
 		end.Failed, end.Text = true, t.err.Error()
+		if failure, ok := errors.AsType[*Error](t.err); ok {
+			end.Code = string(failure.Code)
+		}
 	}
 	t.report(end)
 }

@@ -46,9 +46,13 @@ type Event struct {
 	// Verdict is allow, ask, deny, halt, rewrite or withhold.
 	Verdict string `json:"verdict,omitzero"`
 	// Source is who decided: a handler's file and line, or "you".
-	Source   string `json:"source,omitzero"`
-	Failed   bool   `json:"failed,omitzero"`
-	Replayed bool   `json:"replayed,omitzero"`
+	Source string `json:"source,omitzero"`
+	Failed bool   `json:"failed,omitzero"`
+	// Code is that of a failed turn's error.
+	Code string `json:"code,omitzero"`
+	// SpentUSD is what earlier attempts at the run spent of a budget.
+	SpentUSD float64 `json:"spentUsd,omitzero"`
+	Replayed bool    `json:"replayed,omitzero"`
 	// CostUSD is nil when the backend reports no cost.
 	CostUSD      *float64  `json:"costUsd,omitzero"`
 	OutputTokens int64     `json:"outputTokens,omitzero"`

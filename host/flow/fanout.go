@@ -3,6 +3,7 @@ package flow
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -153,8 +154,12 @@ func (f *Fanout) count(err error) {
 
 // Close ends the fan-out.
 func (f *Fanout) Close() {
+	var err error
+	if f.progress.Failures > 0 {
+		err = fmt.Errorf("%d of %d items failed", f.progress.Failures, f.progress.Total)
+	}
 	if f.node != nil {
-		f.node.end(nil)
+		f.node.end(err)
 	}
 }
 
@@ -182,7 +187,11 @@ func (n *node) end(err error) {
 	n.run.mu.Lock()
 	defer n.run.mu.Unlock()
 	n.parent.running--
-	if n.run.ctx.Err() == nil { // or else the run's own end has cut it off
-		n.conclude(err)
+	if n.run.ctx.Err() != nil {
+		return // the run's own end has cut it off
+	}
+	n.conclude(err)
+	if news := n.written || n.id != 0 && (err != nil || !n.closedWell); news && n.write() == nil { // a failure halts the run
+		_ = n.run.journal.append(record{Op: opClose, ID: n.id, Failure: n.run.wordsOf(err)})
 	}
 }

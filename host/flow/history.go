@@ -65,8 +65,7 @@ type Entry struct {
 	Scope string `json:"scope"`
 	Name  string `json:"name,omitzero"`
 	// Depth counts the scopes around it.
-	Depth int `json:"depth"`
-	// Status is empty for a scope that is not a step.
+	Depth   int    `json:"depth"`
 	Status  Status `json:"status,omitzero"`
 	Error   string `json:"error,omitzero"`
 	Retired bool   `json:"retired,omitzero"`
@@ -116,7 +115,7 @@ func (h *historian) apply(r *record, at span) error {
 	switch r.Op {
 	case opBegin:
 		h.begin(n, r)
-	case opDone:
+	case opDone, opClose:
 		h.done(n, r)
 	case opSpend:
 		h.count(n, func(t *Totals) { t.CostUSD, t.OutputTokens = t.CostUSD+r.CostUSD, t.OutputTokens+r.Tokens })
@@ -154,10 +153,7 @@ func (h *historian) begin(n *node, r *record) {
 		h.entries = append(h.entries, Entry{Kind: n.kind, Scope: n.path, Name: n.name, Depth: depth, Started: r.Time})
 	}
 	entry := &h.entries[r.ID]
-	entry.Attempt, entry.Request, entry.Error = len(h.Attempts), r.Request, ""
-	if !n.isScope() || n.kind == Step {
-		entry.Status = Interrupted
-	}
+	entry.Attempt, entry.Request, entry.Status, entry.Error = len(h.Attempts), r.Request, Interrupted, ""
 }
 
 func (h *historian) done(n *node, r *record) {
@@ -166,9 +162,7 @@ func (h *historian) done(n *node, r *record) {
 	if r.Failure != nil {
 		entry.Status = Failed
 	}
-	for outer := n; outer != nil; outer = outer.parent {
-		h.entries[outer.id].Ended = r.Time
-	}
+	entry.Ended = r.Time
 	if n.kind == Turn {
 		h.count(n, func(t *Totals) { t.Turns++ })
 	} else {

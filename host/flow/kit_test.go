@@ -130,3 +130,14 @@ func wantError(t *testing.T, err error, parts ...string) {
 		}
 	}
 }
+
+func (r *rig) wantStatus(scope string, want Status) {
+	r.t.Helper()
+	history, err := r.store.Read(r.config.Resume)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	if !slices.ContainsFunc(history.Scopes, func(e Entry) bool { return e.Scope == scope && e.Status == want }) {
+		r.t.Fatalf("%s is not %s in %+v", scope, want, history.Scopes)
+	}
+}

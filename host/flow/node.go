@@ -61,6 +61,7 @@ type node struct {
 	since        int
 	outcome      outcome
 	caught       bool
+	closedWell   bool
 	retired      bool
 	begun, ended span
 	notes        []Note

@@ -21,6 +21,7 @@ const (
 	opAttempt = "attempt" // a process took up the run: Version, Settings
 	opBegin   = "begin"   // a call or scope, again if it goes on later: ID, Parent, Kind, Key, Name, Request, ...
 	opDone    = "done"    // ID, Value, Failure
+	opClose   = "close"   // the scope ID ended, with Failure if it failed; replay has no use for it
 	opPause   = "pause"   // ID stopped at a budget, and goes on in a later attempt
 	opCaught  = "caught"  // the script worked past the failures IDs
 	opRetire  = "retire"  // IDs never replay again

@@ -101,7 +101,10 @@ func TestALiveItemSparesItsSiblingsButNotWhatFollows(t *testing.T) {
 	r.failing["x"] = true
 	_ = r.attempt(script, "plan", "x", "y", "z", "publish x", "publish y", "check x", "check y")
 	clear(r.failing)
+	r.wantStatus("map/x", Failed)
+	r.wantStatus("map/y", Succeeded)
 	_ = r.attempt(script, "x", "check x", "check y")
+	r.wantStatus("map", Succeeded)
 	_ = r.attempt(script)
 	r.config.Redo = []string{"y/publish"}
 	_ = r.attempt(script, "publish y", "check y")

@@ -291,7 +291,7 @@ func (r *Run) Close(failure error, interrupted bool) error {
 	}
 	end := record{Op: opEnd, Status: Succeeded}
 	if failure != nil {
-		end.Status, end.Failure = Failed, &Failure{Message: string(r.mask([]byte(failure.Error())))}
+		end.Status, end.Failure = Failed, r.wordsOf(failure)
 	}
 	if waiting, ok := errors.AsType[*WaitingError](failure); ok {
 		end.Status, end.ID = Waiting, waiting.id
@@ -304,6 +304,14 @@ func (r *Run) Close(failure error, interrupted bool) error {
 		return err
 	}
 	return r.journal.sync()
+}
+
+// wordsOf returns an error as it is stored to be shown, and not replayed.
+func (r *Run) wordsOf(err error) *Failure {
+	if err == nil {
+		return nil
+	}
+	return &Failure{Message: string(r.mask([]byte(err.Error())))}
 }
 
 // mark journals an operation on some calls. A failure halts the run.

@@ -41,7 +41,7 @@ func (t *tree) apply(r *record, at span) error {
 			return errors.New("it names no call")
 		}
 		n.key, n.begun, n.since, n.items = r.Key, at, r.Since, r.Items
-		n.outcome, n.retired = unfinished, false
+		n.outcome, n.retired, n.closedWell = unfinished, false, false
 		n.parent.overlapped = n.parent.overlapped || r.Concurrent
 	case opDone:
 		n.ended, n.outcome = at, succeeded
@@ -53,6 +53,8 @@ func (t *tree) apply(r *record, at span) error {
 			return errors.New("it moves what cannot be moved")
 		}
 		n.moveTo(t.nodes[r.Parent])
+	case opClose:
+		n.closedWell = r.Failure == nil
 	case opPause:
 		n.outcome = paused
 	case opCaught:

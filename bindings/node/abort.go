@@ -45,3 +45,10 @@ func (rt *Runtime) Signal(ctx context.Context) goja.Value {
 	}
 	return controller.Get("signal")
 }
+
+// throwIfAborted obeys the signal option of a call that is too short to abort midway.
+func (rt *Runtime) throwIfAborted(options goja.Value) {
+	if signal := field(options, "signal"); field(signal, "aborted").ToBoolean() {
+		panic(rt.invoke(rt.Require("./abort.cjs"), "abortError", field(signal, "reason")))
+	}
+}

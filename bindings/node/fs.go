@@ -18,6 +18,7 @@ type files struct {
 func (rt *Runtime) files() *files {
 	if rt.fs == nil {
 		rt.fs = &files{Runtime: rt, lastFD: stderr, open: map[int]*descriptor{stdin: {fd: stdin}, stdout: {fd: stdout}, stderr: {fd: stderr}}}
+		rt.fs.stats, rt.fs.dirent = rt.fs.statsClass(), rt.fs.typedClass("Dirent", "_type")
 	}
 	return rt.fs
 }
@@ -41,7 +42,7 @@ func (f *files) pathOperations() []namedOperation {
 
 func (rt *Runtime) fsModule() goja.Value {
 	f := rt.files()
-	module := rt.object("existsSync", f.exists, "constants", rt.fsConstants())
+	module := rt.object("existsSync", f.exists, "constants", rt.fsConstants(), "Stats", f.stats.Get("constructor"), "Dirent", f.dirent.Get("constructor"))
 	for _, o := range append(f.pathOperations(), []namedOperation{
 		{"glob", f.glob}, {"open", f.openFile}, {"close", f.close}, {"read", f.read}, {"write", f.write},
 		{"fstat", f.fstat}, {"fsync", f.fsync}, {"fdatasync", f.fsync}, {"ftruncate", f.ftruncate}, {"fchmod", f.fchmod},

@@ -114,6 +114,7 @@ func readAll(reader io.Reader) ([]byte, error) {
 func (f *files) readFile(a args) job {
 	d, file := f.target(a, "read")
 	encoding := f.encodingOf(a.Argument(1))
+	f.throwIfAborted(a.Argument(1))
 	finish := func(reader io.Reader) (any, error) {
 		data, err := readAll(reader)
 		return func() any { return f.textOrBuffer(data, encoding) }, err
@@ -151,6 +152,7 @@ func (f *files) fileWriter(defaultFlags string) operation {
 		d, file := f.target(a, "write")
 		options := a.Argument(2)
 		data := a.ownData(1, f.encodingOf(options))
+		f.throwIfAborted(options)
 		if d != nil {
 			write := f.writer(d, data, -1)
 			return job{waits: d.waits, run: func() (any, error) { return nil, write() }}

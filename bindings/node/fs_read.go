@@ -62,17 +62,19 @@ func (f *files) typedClass(name, property string) *goja.Object {
 		"isFIFO", is(typeFIFO), "isSocket", is(typeSocket), "isBlockDevice", is(typeBlock), "isCharacterDevice", is(typeCharacter))
 }
 
+func (f *files) statsClass() *goja.Object {
+	prototype := f.typedClass("Stats", "mode")
+	for _, name := range []string{"atime", "mtime", "ctime", "birthtime"} {
+		date := f.toValue(name, func(a args) any {
+			return loop.Must(f.vm.New(f.global("Date"), f.invoke(f.global("Math"), "round", field(a.This, name+"Ms"))))
+		})
+		loop.Check(prototype.DefineAccessorProperty(name, date, nil, goja.FLAG_TRUE, goja.FLAG_TRUE))
+	}
+	return prototype
+}
+
 func (f *files) statsOf(info fs.FileInfo) func() any {
 	return func() any {
-		if f.stats == nil {
-			f.stats = f.typedClass("Stats", "mode")
-			for _, name := range []string{"atime", "mtime", "ctime", "birthtime"} {
-				date := f.toValue(name, func(a args) any {
-					return loop.Must(f.vm.New(f.global("Date"), f.invoke(f.global("Math"), "round", field(a.This, name+"Ms"))))
-				})
-				loop.Check(f.stats.DefineAccessorProperty(name, date, nil, goja.FLAG_TRUE, goja.FLAG_TRUE))
-			}
-		}
 		s := statusOf(info)
 		ms := func(t time.Time) float64 { return float64(t.Unix())*1e3 + float64(t.Nanosecond())/1e6 }
 		return f.assign(f.vm.CreateObject(f.stats), "dev", s.dev, "mode", typeBits(info.Mode())|permissionBits(info.Mode()),
@@ -143,9 +145,6 @@ func (f *files) listing(entries []entry, dir string, typed bool) func() any {
 	return func() any {
 		if !typed {
 			return arrayOf(f.Runtime, entries, func(e entry) any { return e.path })
-		}
-		if f.dirent == nil {
-			f.dirent = f.typedClass("Dirent", "_type")
 		}
 		return arrayOf(f.Runtime, entries, func(e entry) any {
 			parent, name := filepath.Split(e.path)

@@ -140,7 +140,7 @@ func (p *printer) shape(object *goja.Object, kind string, name label) shape {
 		if name != (label{class: "Object"}) {
 			s.open = name.prefix(kind, "") + "{"
 		}
-		if name.class == "WeakMap" || name.class == "WeakSet" {
+		if name.class == "WeakMap" || name.class == "WeakSet" || strings.HasSuffix(name.tag, " Iterator") {
 			s.size, s.items = 1, func(int) []string { return []string{p.paint("<items unknown>", styleSpecial)} }
 		}
 	}

@@ -13,6 +13,8 @@ console.log(
 await rm("out", { recursive: true });
 await access("out").catch((e) => console.log(e.code, e.errno));
 await readFile({}).catch((e) => console.log("rejects", e.code));
+await writeFile("never", "x", { signal: AbortSignal.abort() }).catch((e) => console.log(e.code));
+console.log((await stat(".")) instanceof fs.Stats);
 await appendFile("log", "a\n");
 await new Promise((done) => fs.appendFile("log", "b\n", (...args) => done(console.log(args))));
 await new Promise((done) => fs.readFile("nope", "utf8", (error, text) => done(console.log(error.code, text))));

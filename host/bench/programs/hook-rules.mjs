@@ -3,7 +3,7 @@ const RULES = [
   { pattern: /\brm\s+-\w*r\w*\s+(\/|~)/, reason: "No deleting outside the project." },
   { pattern: /\bgit\s+push\b.*\s(--force|-f)(\s|$)/, reason: "No forced pushes." },
   { pattern: /\bgit\s+reset\s+--hard\b/, reason: "No discarding work." },
-  { pattern: /\b(curl|wget)\b.*\|\s*(ba)?sh\b/, reason: "No running downloads." },
+  { pattern: /\b(curl|wget)\b.*\|\s*(ba)?sh\b/i, reason: "No running downloads." },
   { pattern: /(^|[\s/])\.env(\s|$)/, reason: "No reading secrets." },
 ];
 

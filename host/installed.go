@@ -45,7 +45,8 @@ func (h *Host) Install(place settings.Place, binary, entry string) (Installed, e
 	} else if len(unserved) > 0 {
 		done.Warnings = append(done.Warnings, "Codex does not raise "+strings.Join(unserved, ", ")+".")
 	}
-	if done.Changed, err = place.Install(h.ctx, entry, command, done.Events); err != nil {
+	done.Changed, err = h.editSettings(place, entry, func() (bool, error) { return place.Install(h.ctx, entry, command, done.Events) })
+	if err != nil {
 		return Installed{}, err
 	}
 	if place.Backend == settings.Codex {
@@ -61,6 +62,33 @@ func (h *Host) Install(place settings.Place, binary, entry string) (Installed, e
 		}
 	}
 	return done, nil
+}
+
+// Uninstall removes what Install added, and reports whether there was anything.
+func (h *Host) Uninstall(place settings.Place, entry string) (bool, error) {
+	entry = bundle.EntryPath(entry, h.config.Dir)
+	return h.editSettings(place, entry, func() (bool, error) { return place.Uninstall(h.ctx, entry) })
+}
+
+// editSettings keeps the file's other hooks running. Codex 0.177.4 trusts a hook by its position, so it would
+// silently skip those that move up when an earlier one is removed.
+func (h *Host) editSettings(place settings.Place, entry string, edit func() (bool, error)) (bool, error) {
+	var trusted []string
+	if place.Backend == settings.Codex {
+		trusted = slices.DeleteFunc(place.OtherCommands(entry), func(command string) bool {
+			return codex.HooksActive(h.ctx, h.procs, h.config.Dir, h.config.Env, command) != nil
+		})
+	}
+	changed, err := edit()
+	if err != nil || !changed {
+		return false, err
+	}
+	for _, command := range trusted {
+		if err := codex.TrustHooks(h.ctx, h.procs, h.config.Dir, h.config.Env, command); err != nil {
+			return true, fmt.Errorf("%s has changed, and Codex may now skip its hook %q: %w", place.Path, command, err)
+		}
+	}
+	return true, nil
 }
 
 // declaredHooks loads a script for its handlers, which makes this its last good version.

@@ -9,7 +9,7 @@ import { expand, type Folders, inside, isFolder, isScratch, locate, projectOf, r
 type Verdict = { deny: string } | { ask: string } | undefined;
 type Call = ShellCommand & Folders;
 
-on("PreToolUse", "Bash|Monitor", ({ tool_input, cwd }) => {
+on("PreToolUse", "Bash|Monitor", ({ tool_input, cwd = "." }) => {
   const project = projectOf(cwd);
   const verdicts = parseShell(tool_input.command ?? "").flatMap((command) => {
     const call = { ...command, project, cwd: locate(command.dir, { cwd, project }) };
@@ -18,14 +18,14 @@ on("PreToolUse", "Bash|Monitor", ({ tool_input, cwd }) => {
   return strictest(verdicts);
 });
 
-on("PreToolUse", "Read", ({ tool_input, cwd }) => reading(named(tool_input.file_path, cwd)));
+on("PreToolUse", "Read", ({ tool_input, cwd = "." }) => reading(named(tool_input.file_path, cwd)));
 
-on("PreToolUse", "Grep", ({ tool_input: { path = ".", glob = "" }, cwd }) => {
+on("PreToolUse", "Grep", ({ tool_input: { path = ".", glob = "" }, cwd = "." }) => {
   const patterns = glob.split(/[\s,{}]/).filter((pattern) => !pattern.startsWith("!"));
   return strictest(["", ...patterns].map((pattern) => reading(join(named(path, cwd), pattern))));
 });
 
-on("PreToolUse", "Edit|Write|NotebookEdit", ({ tool_input, cwd }) => {
+on("PreToolUse", "Edit|Write|NotebookEdit", ({ tool_input, cwd = "." }) => {
   const path = "notebook_path" in tool_input ? tool_input.notebook_path : tool_input.file_path;
   return writing(named(path, cwd), hookFiles(projectOf(cwd)));
 });
@@ -35,7 +35,9 @@ function deletion(call: Call): Verdict {
   const finds = name === "find" && (args.includes("-delete") || /-exec(dir)? (\S*\/)?rm /.test(args.join(" ")));
   const syncs = name === "rsync" && args.some((arg) => arg.startsWith("--delete")) && !flag(args, "n", "--dry-run");
   if (!finds && !syncs && !(name === "rm" && flag(args, "rR", "--recursive"))) return;
-  const narrowed = finds && args.some((arg) => /^-(i?name|i?path|i?regex|[acm](time|min)|newer|empty|size)$/.test(arg));
+  const sweeping = args.some((arg) => oneOf(arg, "* .git")) && !args.includes("-o");
+  const narrowed =
+    finds && !sweeping && args.some((arg) => /^-(i?name|i?path|i?regex|[acm](time|min)|newer|empty|size)$/.test(arg));
   const unknown = { ask: `The text does not say what "${name} ${args.join(" ")}" would delete.` };
 
   const judge = (path: string): Verdict => {
@@ -96,7 +98,7 @@ function system({ name, args, words, writes }: Call): Verdict {
   const formats =
     oneOf(name.split(".")[0], "mkfs mke2fs mkswap wipefs blkdiscard fdisk sfdisk sgdisk parted") &&
     !args.some((arg) => oneOf(arg, "-l --list print"));
-  if ((formats && args.some(isDevice)) || (name === "diskutil" && /^(erase|zero|partition)/i.test(args[0])))
+  if ((formats && args.some(isDevice)) || (name === "diskutil" && /^(erase|zero|partition)/.test(args[0])))
     return { deny: `This ${name} overwrites a disk.` };
   if ((formats ? words : oneOf(name, "dd shred") ? writes : []).some((word) => word.dynamic))
     return { ask: `The text does not say what ${name} would overwrite.` };
@@ -129,19 +131,23 @@ function files(call: Call): Verdict {
   );
   const code = isInterpreter(name) ? [...args, ...redirects.map(({ body }) => body)].join("\n") : "";
   const opened = [...code.matchAll(/\b(?:open|read|readFile|readFileSync)\(\s*["']([^"'\n]+)/g)];
+  const acts = name === "find" && args.some((arg) => oneOf(arg, "-delete cat head grep cp rm"));
+  const found = acts
+    ? call.words.filter((_, i) => oneOf(args[i - 1], "-name -iname") && !oneOf(args[i - 2], "! -not"))
+    : [];
   // In an unknown folder, the name of the file is still worth judging.
   const paths = (word: ShellWord) => (locate(word, call) ? expand(word, call) : [join(project, "…", word.text)]);
   const hooks = deletes.length + written.length > 0 ? hookFiles(project) : [];
   return strictest([
     ...deletes.flatMap(paths).map((path) => removing(path, hooks)),
     ...written.flatMap(paths).map((path) => writing(path, hooks)),
-    ...[...reads, ...opened.map((match) => literal(match[1]))].flatMap(paths).map(reading),
+    ...[...reads, ...opened.map((match) => literal(match[1])), ...found].flatMap(paths).map(reading),
   ]);
 }
 
-const TEMPLATE = /[._-](example|sample|template|tmpl|dist|defaults?|schema)(\.\w+)?$/i;
-const PUBLIC = /\.(pub|md|[jt]s)$|\/known_hosts$|\/\.(ssh|aws)\/config$|(cert|chain|public|\bca|bundle)\.pem$/i;
-const SECRET_NAME = /^\.env[.*]|\.(env|key|pem|p12|pfx|jks)$|^id_(rsa|dsa|ecdsa|ed25519)|^service.account.*\.json$/i;
+const TEMPLATE = /[._-](example|sample|template|tmpl|dist|defaults?|schema)(\.\w+)?$/;
+const PUBLIC = /\.(pub|md|[jt]s)$|\/known_hosts$|\/\.(ssh|aws)\/config$|(cert|chain|public|\bca|bundle)\.pem$/;
+const SECRET_NAME = /^\.env[.*]|\.(env|key|pem|p12|pfx|jks)$|^id_(rsa|dsa|ecdsa|ed25519)|^service.account.*\.json$/;
 const SECRET_PATHS =
   `.ssh .aws .azure .gnupg .config/gcloud .config/gh/hosts.yml .kube/config .docker/config.json .netrc
   .pgpass .pypirc .git-credentials credentials.json .credentials.json .codex/auth.json etc/shadow`.split(/\s+/);
@@ -149,8 +155,9 @@ const HOOK_PATHS = `.claude/settings.json .claude/settings.local.json .claude/ho
   .codex/hooks.json .codex/config.toml`.split(/\s+/);
 
 function isSecret(path: string): boolean {
-  const likely = (SECRET_NAME.test(basename(path)) && !isFolder(path)) || passes(path, SECRET_PATHS);
-  return (likely && !PUBLIC.test(slashed(path)) && !TEMPLATE.test(path)) || path === join(homedir(), ".npmrc");
+  const name = normalized(path);
+  const likely = (SECRET_NAME.test(basename(name)) && !isFolder(path)) || passes(path, SECRET_PATHS);
+  return (likely && !PUBLIC.test(name) && !TEMPLATE.test(name)) || path === join(homedir(), ".npmrc");
 }
 
 function reading(path: string): Verdict {
@@ -177,9 +184,9 @@ function removing(path: string, hooks: string[]): Verdict {
 const isDevice = (path: string) =>
   path.startsWith("/dev/") && !oneOf(path.split("/")[2], "null zero full stdin stdout stderr tty fd pts shm tcp udp");
 const isInterpreter = (name: string) => name.startsWith("python") || oneOf(name, "node bun perl ruby php fish");
-const slashed = (path: string) => path.replaceAll(sep, "/");
+const normalized = (path: string) => path.replaceAll(sep, "/").toLowerCase();
 const passes = (path: string, parts: string[]) => {
-  const text = `${slashed(path).toLowerCase()}/`;
+  const text = `${normalized(path)}/`;
   return parts.some((part) => text.includes(`/${part}/`));
 };
 const named = (path: string, cwd: string) => locate(path, { cwd, project: cwd }) ?? path;

@@ -99,8 +99,7 @@ func (app *App) uninstallCommand() *cobra.Command {
 }
 
 func uninstall(h *host.Host, config host.Config, place settings.Place, script string) error {
-	entry := bundle.EntryPath(script, config.Dir)
-	changed, err := place.Uninstall(h.Context(), entry)
+	changed, err := h.Uninstall(place, script)
 	if err != nil {
 		return err
 	}
@@ -111,7 +110,7 @@ func uninstall(h *host.Host, config host.Config, place settings.Place, script st
 	}
 	remaining, _ := settings.List(config.Dir) // another file's fault is for doctor to report
 	for _, i := range remaining {
-		if i.Runs(entry) {
+		if i.Runs(bundle.EntryPath(script, config.Dir)) {
 			say(config.Stdout, "It is installed in %s; `agoja uninstall %s%s` removes that.", i.Path, shell.Quote(script), i.Flags())
 		}
 	}

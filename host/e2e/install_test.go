@@ -77,7 +77,8 @@ func TestProjectScopeWorksInATeammatesClone(t *testing.T) {
 	author.Write("my hooks/guard.ts", installGuard+`on("Stop", () => { throw new Error("a broken Stop hook") });`)
 	author.MustRun("install", "my hooks/guard.ts", "--scope", "project")
 
-	p := agojatest.New(t, mockmodel.Bash("cd .claude"), mockmodel.Bash("touch ../forbidden"), mockmodel.Text("done"))
+	p := agojatest.New(t, mockmodel.Bash("cd .claude"), mockmodel.Bash("touch ../forbidden"))
+	p.Model.Add(mockmodel.Tool("Write", map[string]any{"file_path": p.Path("unasked"), "content": ""}), mockmodel.Text("done"))
 	for _, name := range []string{"my hooks/guard.ts", ".claude/settings.json"} {
 		p.Write(name, author.Read(name))
 	}
@@ -89,7 +90,10 @@ func TestProjectScopeWorksInATeammatesClone(t *testing.T) {
 	if p.Exists("forbidden") || !installTold(p, "Not that file") {
 		t.Error("the guard did not block")
 	}
-	if count := len(p.Model.Requests()); count != 3 {
+	if p.Exists("unasked") {
+		t.Error("no opinion granted a call that needs permission")
+	}
+	if count := len(p.Model.Requests()); count != 4 {
 		t.Errorf("the model had %d requests: the failing Stop hook sent it round again", count)
 	}
 }
@@ -101,7 +105,9 @@ func TestReadyMadeScriptsGuardCodexPatches(t *testing.T) {
 		mockmodel.Tool("Write", map[string]any{"file_path": "fine.txt", "content": "text"}),
 		mockmodel.Text("done"))
 	p.Setenv("AGOJA_AUDIT_LOG", p.Path("audit.jsonl"))
-	result := p.MustRun("install", "agoja:guard", "agoja:audit", "--backend=codex", "--scope=user")
+	p.Write("first.ts", installGuard)
+	result := p.MustRun("install", "first.ts", "agoja:guard", "agoja:audit", "--backend=codex", "--scope=user")
+	p.MustRun("uninstall", "first.ts", "--backend=codex", "--scope=user") // the others move up, and must stay trusted
 	agojatest.Contains(t, result.Stderr, "unified_exec_tty", "Codex does not raise PermissionDenied, PostToolUseFailure")
 	installConverse(t, p, "codex")
 	if p.Exists(".env") || !p.Exists("fine.txt") || !installTold(p, "holds secrets") {

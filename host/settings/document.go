@@ -30,7 +30,7 @@ func read(path string) (document, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return document{}, err
 	}
-	// Codex drops a file that begins with the mark, so it is not written back.
+	// The mark is not JSON, so it is not written back.
 	d := document{path: path, text: strings.TrimPrefix(string(data), byteOrderMark)}
 	if strings.TrimSpace(d.text) == "" {
 		d.text = "{}\n"

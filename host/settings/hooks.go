@@ -95,6 +95,19 @@ func (p Place) installations(d document) []Installation {
 	return found
 }
 
+// OtherCommands returns the file's hook commands, anyone's, that do not run script.
+func (p Place) OtherCommands(script string) []string {
+	d, _ := read(p.Path) // what cannot be read has none
+	var commands []string
+	for _, command := range d.hooks().Get(`@values.#.#.hooks.#.command|@flatten:{"deep":true}`).Array() {
+		if _, scripts := p.readCommand(command.Str); !(Installation{Scripts: scripts}).Runs(script) {
+			commands = append(commands, command.Str)
+		}
+	}
+	slices.Sort(commands)
+	return slices.Compact(commands)
+}
+
 func isAgoja(program string) bool {
 	name := filepath.Base(program)
 	return strings.HasPrefix(name, "agoja") || name == filepath.Base(os.Args[0])

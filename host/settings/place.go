@@ -98,6 +98,9 @@ func (p Place) Command(binary, script string) (string, error) {
 			if err != nil || !filepath.IsLocal(relative) {
 				return "", fmt.Errorf("%s is outside the project, where a teammate would not have it; move it in, or use --scope local", script)
 			}
+			if _, err := os.Stat(filepath.Join(p.project, ".git")); err != nil && p.Backend == Codex {
+				return "", errors.New("on Codex, --scope project finds the script from the top of the git repository; run this there, or use --scope local")
+			}
 			argument = `"` + p.projectWord() + `"/` + shell.Quote(filepath.ToSlash(relative))
 		}
 	}

@@ -159,6 +159,10 @@ func TestProjectScopeNamesNothingOfThisMachine(t *testing.T) {
 	} {
 		place := newPlace(t, backend, Project)
 		script := filepath.Join(place.project, "my hooks", "a.ts")
+		if _, err := place.Command("/bin/agoja", script); (err != nil) != (backend == Codex) {
+			t.Errorf("%s, outside git: %v", backend, err)
+		}
+		must(t, os.Mkdir(filepath.Join(place.project, ".git"), 0o700))
 		install(t, place, script, "Stop")
 		found, err := List(place.project)
 		if err != nil || len(found) != 1 || found[0].Command != want || !found[0].Runs(script) || found[0].Scope != Project {

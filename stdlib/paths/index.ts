@@ -6,7 +6,7 @@ import type { ShellWord } from "agoja";
 import type { Folders } from "agoja/paths";
 
 export function projectOf(cwd: string): string {
-  let root = cwd;
+  let root = resolve(cwd);
   while (!existsSync(join(root, ".git")) && dirname(root) !== root) root = dirname(root);
   // A repository of dotfiles in the home folder does not make one project of everything under it.
   return real(process.env.CLAUDE_PROJECT_DIR || (inside(homedir(), root) ? cwd : root));
@@ -28,7 +28,7 @@ export function locate(word: ShellWord | string, { cwd, project }: Folders): str
   if (text.startsWith("~"))
     return text.replace(/^~([^/]*)/, (_, user) => (user ? join(homedir(), "..", user) : homedir()));
   if (isAbsolute(text)) return text;
-  return cwd && `${cwd}/${text}`;
+  return cwd && `${resolve(cwd)}/${text}`;
 }
 
 export function expand(word: ShellWord, folders: Folders): string[] {

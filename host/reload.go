@@ -80,6 +80,7 @@ func (r *reloader) reload(ctx context.Context, files fileWatch, changed []string
 	var version *bindings.Version
 	if err == nil {
 		version, err = r.stage(ctx, files, program)
+		basis = *version.Basis()
 	}
 	if err == nil {
 		if err = checkNotEmptied(old, version); err != nil {
@@ -88,6 +89,7 @@ func (r *reloader) reload(ctx context.Context, files fileWatch, changed []string
 	}
 	switch {
 	case ctx.Err() != nil, errors.Is(err, errSavedAgain):
+		r.refused = &basis
 	case err != nil:
 		r.refused = &basis
 		r.showError(err)
@@ -122,9 +124,6 @@ func (r *reloader) stage(ctx context.Context, files fileWatch, program *modules.
 	version, err := Declare(contained, r.script, program, reloadTimeout)
 	stop(nil)
 	<-watched
-	if errors.Is(err, errSavedAgain) {
-		r.refused = &program.Basis // so that going back to the active text is noticed too
-	}
 	return version, err
 }
 

@@ -61,7 +61,8 @@ func (h *Host) halt(cause error) {
 
 // Declare evaluates a program for its hooks and tools, and returns the version
 // without activating it. It fails if the top level takes a turn, takes longer than
-// limit or leaves an error uncaught. The script's other versions are then unharmed.
+// limit or leaves an error uncaught. The script's other versions are then unharmed,
+// and the failed one is good only for its Basis.
 func Declare(parent context.Context, script *bindings.Script, program *modules.Program, limit time.Duration) (*bindings.Version, error) {
 	// What the top level starts outlives it, so its context is cancelled only if it fails.
 	ctx, cancel := context.WithCancelCause(context.WithoutCancel(flow.Unrecorded(parent)))
@@ -83,7 +84,7 @@ func Declare(parent context.Context, script *bindings.Script, program *modules.P
 	if err != nil {
 		cancel(err)
 		version.Retire()
-		return nil, err
+		return version, err
 	}
 	loaded.Store(true)
 	return version, nil

@@ -17,6 +17,7 @@ import (
 	"agoja/bindings/modules"
 	"agoja/host/bundle"
 	"agoja/host/event"
+	"agoja/host/flow"
 	"agoja/host/loop"
 	"agoja/host/mockmodel"
 	"agoja/host/ui"
@@ -82,6 +83,7 @@ func (r *testRig) load(ctx context.Context, config Config, use func(context.Cont
 	r.config = Config{
 		Dir: r.Dir, Env: r.Model.Env(home, config.Env), Backend: config.Backend, Trust: true, Modules: r.Modules(config.Modules),
 		Stdout: io.MultiWriter(&r.output, &r.stdout), Stderr: &r.output, Events: screen.Emit, Person: r.person,
+		FlowOptions: FlowOptions{StateDir: filepath.Join(r.scratch, "state")},
 	}
 	h, err := Open(ctx, r.config)
 	if err != nil {
@@ -142,7 +144,7 @@ func (r *testRig) runScript(ctx context.Context, run bindings.TestRun) (bindings
 	}
 	config.Stdin, config.Stdout, config.Stderr = strings.NewReader(run.Stdin), io.MultiWriter(&stdout, &r.output), io.MultiWriter(&stderr, &r.output)
 	screen := ui.New(ui.Config{Stdout: config.Stdout, Stderr: config.Stderr})
-	config.Events = screen.Emit
+	config.Events, config.Flow = screen.Emit, &flow.Config{}
 
 	programs, basis, err := config.compile()
 	if r.file.dependOn(basis); err == nil {

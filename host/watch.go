@@ -82,9 +82,7 @@ func (w *watchSession) attempt(ctx context.Context, programs []*modules.Program)
 	err = h.Close(err)
 	end()
 	background.Wait()
-	if h.run != nil && h.run.Kept() {
-		w.resume(h.run.ID())
-	}
+	w.resume(h.RunID())
 	exit, exited := errors.AsType[*loop.ExitError](err)
 	interrupted := errors.As(err, new(*SignalError)) || exited && exit.Code == 128+int(syscall.SIGINT)
 	return started, interrupted || terminated.Load() || ctx.Err() != nil, err

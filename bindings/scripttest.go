@@ -207,5 +207,3 @@ func (k *TestKit) run(s *Script, call goja.FunctionCall) goja.Value {
 	return loop.Async(s.loop, func(ctx context.Context) (TestOutcome, error) { return k.Run(ctx, run) },
 		func(outcome TestOutcome) goja.Value { return s.toJS(outcome) })
 }
-
-func testExports(_, _ Module) {}

@@ -117,11 +117,11 @@ func (v *Version) Loaded() bool { return v.loaded.Load() }
 // Basis returns what on disk the version was made from. The pointer changes only when that grows.
 func (v *Version) Basis() *bundle.Basis { return v.basis.Load() }
 
-// noteLoaded is told of each program that the running code loads by a computed path.
-func (s *Script) noteLoaded(program *modules.Program) {
-	s.handlers().protect(program.Inputs)
+// noteLoaded is told of the files that the running code loads by a computed path.
+func (s *Script) noteLoaded(inputs []string, basis bundle.Basis) {
+	s.handlers().protect(inputs)
 	if v := s.versionOf(s.loop.Context()); v != nil {
-		v.basis.Store(new(v.Basis().Join(program.Basis)))
+		v.basis.Store(new(v.Basis().Join(basis)))
 	}
 }
 

@@ -8,10 +8,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"agoja/bindings"
 	"agoja/bindings/modules"
+	"agoja/bindings/node"
 	"agoja/host/bundle"
 	"agoja/host/event"
 	"agoja/host/hook"
@@ -121,7 +123,15 @@ func (r *reloader) stage(ctx context.Context, files fileWatch, program *modules.
 		r.showError(err)
 		return !err.Fatal
 	})
+	var active atomic.Bool
+	contained = node.RefuseExit(contained, func(code int) error {
+		if active.Load() {
+			return nil
+		}
+		return fmt.Errorf("a version that is being reloaded cannot call process.exit(%d)", code)
+	})
 	version, err := Declare(contained, r.script, program, reloadTimeout)
+	active.Store(err == nil)
 	stop(nil)
 	<-watched
 	return version, err

@@ -129,6 +129,8 @@ func (h *Host) exit(script *bindings.Script, failure error) error {
 		if failure == nil {
 			failure = cmp.Or(err, error(&loop.ExitError{Code: code}))
 		}
+	} else {
+		h.salvage(failure)
 	}
 	if exit, ok := errors.AsType[*loop.ExitError](failure); ok && exit.Code == 0 {
 		return nil

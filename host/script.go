@@ -107,9 +107,8 @@ func (h *Host) LoadHooks(config bindings.Config, program *modules.Program) (*bin
 	return script, nil
 }
 
-// AddPolicy loads a --hooks file. Its handlers judge every conversation of the run, and the run fails if it dies.
-func (h *Host) AddPolicy(program *modules.Program) (*bindings.Script, error) {
-	config := h.ScriptConfig(program, nil)
+// loadPolicy loads a file whose handlers judge every conversation of the run.
+func (h *Host) loadPolicy(config bindings.Config, program *modules.Program) (*bindings.Script, error) {
 	var self atomic.Pointer[bindings.Script]
 	config.Node.Stdin, config.Policy = nil, func() hook.Chain { return h.policyWithout(self.Load()) }
 	script, err := h.LoadHooks(config, program)
@@ -120,6 +119,15 @@ func (h *Host) AddPolicy(program *modules.Program) (*bindings.Script, error) {
 	h.mu.Lock()
 	h.policies = append(slices.Clip(h.policies), script)
 	h.mu.Unlock()
+	return script, nil
+}
+
+// AddPolicy loads a --hooks file. Its handlers judge every conversation of the run, and the run fails if it dies.
+func (h *Host) AddPolicy(program *modules.Program) (*bindings.Script, error) {
+	script, err := h.loadPolicy(h.ScriptConfig(program, nil), program)
+	if err != nil {
+		return nil, err
+	}
 	go func() {
 		<-script.Loop().Done()
 		switch err := script.Loop().Err(); {

@@ -30,21 +30,25 @@ async function stream(turn: Turn) {
 
 export default async function (args: string[]) {
   await using chat = session({ includePartialMessages: true });
-  let interrupt: AbortController | undefined;
-  process.on("SIGINT", () => (interrupt && !interrupt.signal.aborted ? interrupt.abort() : process.exit(130)));
+  let talking = false;
+  process.on("SIGINT", () => {
+    if (!talking) process.exit(130);
+    talking = false;
+    void chat.interrupt();
+  });
 
   let failed = false;
   async function say(text: string) {
-    interrupt = new AbortController();
+    talking = true;
     try {
-      await stream(chat.send(text, { signal: interrupt.signal }));
+      await stream(chat.send(text));
     } catch (error) {
       // The progress lines have shown the failure, and the conversation outlives all but these.
       const { code } = error as { code?: string };
       if (!code || ["auth", "budget", "cli_not_found"].includes(code)) throw error;
-      failed ||= !interrupt.signal.aborted;
+      failed ||= talking;
     } finally {
-      interrupt = undefined;
+      talking = false;
     }
   }
 

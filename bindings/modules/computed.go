@@ -36,13 +36,23 @@ func (g *graph) newRequire(from func() string) *goja.Object {
 	return require
 }
 
+type resolution struct {
+	specifier, from string
+	require         bool
+}
+
 // resolve returns a real path, or the specifier of a module that is not a file.
 func (g *graph) resolve(specifier, from string, require bool) string {
 	if _, ok := bundle.Builtin(specifier); ok || g.host.Exports[specifier] != nil {
 		return specifier
 	}
+	key := resolution{specifier, from, require}
+	if path, ok := g.resolved[key]; ok {
+		return path
+	}
 	dir, _ := filepath.Abs(filepath.Dir(from))
-	path, err := bundle.Resolve(pathOf(specifier), dir, require)
+	path, basis, err := bundle.Resolve(pathOf(specifier), dir, require)
+	g.noteLoaded(nil, basis)
 	if err != nil {
 		code := "ERR_MODULE_NOT_FOUND"
 		if require {
@@ -50,6 +60,7 @@ func (g *graph) resolve(specifier, from string, require bool) string {
 		}
 		g.l.Throw(loadError{err, map[string]any{"code": code}})
 	}
+	g.resolved[key] = path
 	return path
 }
 
@@ -61,15 +72,20 @@ func (g *graph) compile(module string, require bool) *Program {
 	}
 	program, err := build(module, "", options)
 	if fault, ok := errors.AsType[*bundle.Error](err); ok {
+		g.noteLoaded(nil, fault.Basis)
 		err = loadError{errors.New(strings.Replace(fault.Error(), "SyntaxError: ", "", 1)), map[string]any{"name": "SyntaxError"}}
 	}
 	if err != nil {
 		g.l.Throw(err)
 	}
-	if g.host.Loaded != nil {
-		g.host.Loaded(program)
-	}
+	g.noteLoaded(program.Inputs, program.Basis)
 	return program
+}
+
+func (g *graph) noteLoaded(inputs []string, basis bundle.Basis) {
+	if g.host.Loaded != nil {
+		g.host.Loaded(inputs, basis)
+	}
 }
 
 func (g *graph) requireFrom(specifier, from string) (exports goja.Value) {
@@ -94,21 +110,25 @@ func (g *graph) requireFrom(specifier, from string) (exports goja.Value) {
 
 func (g *graph) importFrom(argument goja.Value, from string) goja.Value {
 	promise, resolve, reject := g.vm.NewPromise()
-	// The importer finishes first, as in Node, since the module may import it in turn.
-	g.l.Await(goja.Undefined(), func(goja.Value, bool) {
-		if thrown := g.vm.Try(func() { loop.Check(resolve(g.importNow(argument.String(), from))) }); thrown != nil {
+	attempt := func(step func()) {
+		if thrown := g.vm.Try(step); thrown != nil {
 			loop.Check(reject(thrown.Value()))
 		}
+	}
+	attempt(func() {
+		// A query asks for a module to be run again, as in import("./plugin.js?v=2").
+		specifier, query, _ := strings.Cut(argument.String(), "?")
+		file := g.resolve(specifier, from, false)
+		// The importer finishes first, as in Node, since the module may import it in turn.
+		g.l.Await(goja.Undefined(), func(goja.Value, bool) {
+			attempt(func() { loop.Check(resolve(g.importFile(file, query))) })
+		})
 	})
 	return g.vm.ToValue(promise)
 }
 
-func (g *graph) importNow(specifier, from string) goja.Value {
-	// A query asks for a module to be run again, as in import("./plugin.js?v=2").
-	specifier, query, _ := strings.Cut(specifier, "?")
-	file := g.resolve(specifier, from, false)
-	namespace := g.namespaces[file]
-	if namespace != nil && query == "" {
+func (g *graph) importFile(file, query string) goja.Value {
+	if namespace := g.namespaces[file]; namespace != nil && query == "" {
 		return namespace
 	}
 	key := file + "?" + query

@@ -3,6 +3,7 @@ package modules
 import (
 	"github.com/dop251/goja"
 
+	"agoja/host/bundle"
 	"agoja/host/loop"
 )
 
@@ -16,8 +17,8 @@ type Host struct {
 	Exports map[string][]string
 	// Main is the Entry of the program that import.meta.main and require.main point to, if any.
 	Main string
-	// Loaded, if set, is told of each program that a require or import() of a computed path brings in.
-	Loaded func(*Program)
+	// Loaded, if set, is told what each require or import() of a computed path found on disk, even if it failed.
+	Loaded func(inputs []string, basis bundle.Basis)
 }
 
 // A Loader evaluates programs on one loop. Only that loop may call it.
@@ -47,6 +48,7 @@ func (loader *Loader) Evaluate(program *Program) goja.Value {
 	g := &graph{
 		Loader: loader, root: program, cache: loader.vm.CreateObject(nil),
 		namespaces: map[string]*goja.Object{}, metas: map[string]*goja.Object{}, imports: map[string]goja.Value{},
+		resolved: map[resolution]string{},
 	}
 	g.require = g.newRequire(g.callerFile)
 	return g.evaluate(program)
@@ -61,6 +63,7 @@ type graph struct {
 	cache             *goja.Object
 	namespaces, metas map[string]*goja.Object
 	imports           map[string]goja.Value
+	resolved          map[resolution]string
 }
 
 // run calls a bundle's function, which passes the entry's exports to done.

@@ -131,7 +131,7 @@ func nearestFile(path string) string {
 	entries, _ := os.ReadDir(filepath.Dir(path))
 	files := map[string]string{}
 	for _, entry := range entries {
-		if name := entry.Name(); loaderFor(name) != api.LoaderNone {
+		if name := entry.Name(); loaderFor(name) != api.LoaderNone && name != filepath.Base(path) { // a broken link is listed
 			files[name], files[strings.TrimSuffix(name, filepath.Ext(name))] = name, name
 		}
 	}

@@ -25,18 +25,23 @@ func loadsComputedPaths(result api.BuildResult) bool {
 }
 
 // A helperPatch changes one of the functions that esbuild puts ahead of the code.
-type helperPatch struct{ helper, old, new string }
+// esbuild numbers a helper's variables when the script has others of the same name.
+type helperPatch struct {
+	helper string
+	old    *regexp.Regexp
+	new    string
+}
 
-func helperPatches() []helperPatch {
+var helperPatches = sync.OnceValue(func() []helperPatch {
 	return []helperPatch{
 		// After break or return(), esbuild's generators abandon a finally block at its first await.
-		{"__asyncGenerator", `k === "return" ? k : "next"`, `k === "return" && v[1] ? k : "next"`},
+		{"__asyncGenerator", regexp.MustCompile(`(k\d*) === "return" \? k\d* : "next", (v\d*)\[1\]`), `$1 === "return" && $2[1] ? $1 : "next", $2[1]`},
 		// CommonJS modules live in require.cache, where other bundles find them.
-		{"__commonJS", `return mod || (0, cb[__getOwnPropNames(cb)[0]])((mod = { exports: {} }).exports, mod), mod.exports`, `return __agoja.commonJS(cb)`},
+		{"__commonJS", regexp.MustCompile(`return mod\d* \|\| \(0, (cb\d*)\[.*\.exports;`), `return __agoja.commonJS($1);`},
 		// Most functions have their name already, and redefining it is slow.
-		{"__name", `=> __defProp(target, "name"`, `=> target.name === value ? target : __defProp(target, "name"`},
+		{"__name", regexp.MustCompile(`\((target\d*), (value\d*)\) => (__defProp\d*\(target\d*, "name")`), `($1, $2) => $1.name === $2 ? $1 : $3`},
 	}
-}
+})
 
 var computedImport = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`Promise\.resolve\(\)\.then\(\(\) => __toESM\d*\(__require\d*\(`)
@@ -52,10 +57,10 @@ func (b *builder) finishCode(result api.BuildResult) (string, error) {
 		if !strings.Contains(helpers, "\nvar "+patch.helper) {
 			continue
 		}
-		if !strings.Contains(helpers, patch.old) {
+		if !patch.old.MatchString(helpers) {
 			return "", fmt.Errorf("internal error in agoja: esbuild's %s has changed; please report it", patch.helper)
 		}
-		helpers = strings.Replace(helpers, patch.old, patch.new, 1)
+		helpers = patch.old.ReplaceAllString(helpers, patch.new)
 	}
 	// esbuild lowers import(x) to a late require(x), which could not load top-level await.
 	code = computedImport().ReplaceAllStringFunc(code, func(lowered string) string {

@@ -91,10 +91,12 @@ func completions(path, separator string) []string {
 
 // Resolve returns the real path of the file that specifier names from dir.
 // The name of a module that is built in is returned as it is.
-func Resolve(specifier, dir string, require bool) (string, error) {
+func Resolve(specifier, dir string, require bool) (string, Basis, error) {
 	if file, err := findEmbedded(specifier, ""); file != "" || err != nil {
-		return specifier, err
+		return specifier, Basis{}, err
 	}
+	looked := newSurvey()
+	looked.candidates(specifier, dir)
 	kind := api.ResolveJSDynamicImport
 	if require {
 		kind = api.ResolveJSRequireCall
@@ -111,7 +113,7 @@ func Resolve(specifier, dir string, require bool) (string, error) {
 	}}}
 	api.Build(options)
 	if path == "" {
-		return "", fmt.Errorf("Cannot find module '%s'%s", specifier, missingAdvice(specifier, dir, nil)) //nolint:staticcheck // Node's words, which scripts test for
+		return "", looked.basis(), fmt.Errorf("Cannot find module '%s'%s", specifier, missingAdvice(specifier, dir, nil)) //nolint:staticcheck // Node's words, which scripts test for
 	}
-	return path, nil
+	return path, looked.basis(), nil
 }

@@ -86,7 +86,7 @@ func create(path string, text []byte) error {
 }
 
 func hasNodeTypes(dir string) bool {
-	_, err := bundle.Resolve("@types/node/package.json", dir, true)
+	_, _, err := bundle.Resolve("@types/node/package.json", dir, true)
 	return err == nil
 }
 

@@ -25,8 +25,8 @@ const (
 
 // A Watcher watches the paths last given to Set.
 type Watcher struct {
-	events  *fsnotify.Watcher
-	names   atomic.Pointer[map[string]bool]
+	events *fsnotify.Watcher
+	names  atomic.Pointer[map[string]bool]
 	// poked starts a burst, and changed ends one.
 	poked, changed chan struct{}
 }

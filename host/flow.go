@@ -84,7 +84,7 @@ func (h *Host) openRun(ctx context.Context) (context.Context, error) {
 		h.announceResume(*settings, stopped)
 	}
 	if settings.MaxBudgetUSD > 0 {
-		h.config.Events.Emit(event.Event{Kind: event.Budget, CostUSD: &settings.MaxBudgetUSD})
+		h.config.Events.Emit(event.Event{Kind: event.Budget, CostUSD: &settings.MaxBudgetUSD, SpentUSD: h.run.SpentUSD()})
 	}
 	return h.run.Context(), nil
 }

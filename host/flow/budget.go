@@ -33,6 +33,13 @@ func Spend(ctx context.Context, usd float64, outputTokens int64) {
 	}
 }
 
+// SpentUSD returns what the run has cost so far, over all attempts.
+func (r *Run) SpentUSD() float64 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.root.spent.usd
+}
+
 // RemainingUSD returns what is left of the tightest dollar budget that ctx is under, if there is one.
 func RemainingUSD(ctx context.Context) (usd float64, limited bool) {
 	eachBudget(ctx, func(n *node) {

@@ -43,6 +43,7 @@ type Fanout struct {
 func OpenFanout(ctx context.Context, options FanoutOptions) *Fanout {
 	label := cmp.Or(options.Label, kindFanout)
 	f := &Fanout{ctx: ctx, options: options, progress: event.Event{Kind: event.Progress, Scope: label, Text: label, Total: len(options.Keys)}}
+	budget := event.Event{Kind: event.Budget, Scope: label, CostUSD: &options.MaxBudgetUSD}
 	if scope := nodeOf(ctx); scope != nil {
 		counts := make(map[string]int, len(options.Keys))
 		f.keys = make([]string, len(options.Keys))
@@ -51,10 +52,10 @@ func OpenFanout(ctx context.Context, options FanoutOptions) *Fanout {
 			f.keys[i] = withCount(digest(key), counts[key])
 		}
 		f.join(scope, label)
-		f.progress.Scope = f.node.path
+		f.progress.Scope, budget.Scope, budget.SpentUSD = f.node.path, f.node.path, f.node.spent.usd
 	}
 	if options.MaxBudgetUSD > 0 {
-		options.Events.Emit(event.Event{Kind: event.Budget, Scope: f.progress.Scope, CostUSD: &options.MaxBudgetUSD})
+		options.Events.Emit(budget)
 	}
 	options.Events.Emit(f.progress)
 	return f

@@ -75,7 +75,7 @@ func bareCommand(wrapped string) string {
 
 func itemOutput(item gjson.Result) string {
 	return cmp.Or(item.Get("aggregatedOutput").Str, item.Get("error.message").Str,
-		joinTexts(item.Get("result.content.#.text")), joinTexts(item.Get("contentItems.#.text")))
+		joinTexts(item.Get("result.content.#.text")), joinTexts(item.Get("contentItems.#.text")), joinTexts(item.Get("changes.#.path")))
 }
 
 func itemFailed(item gjson.Result) bool {

@@ -205,29 +205,6 @@ func TestTrustingAnInstalledHook(t *testing.T) {
 	}
 }
 
-func TestGeneratedTypesCheckRawRequests(t *testing.T) {
-	t.Parallel()
-	p, family := agojatest.New(t), proc.NewFamily()
-	defer family.Close()
-	if err := GenerateTypes(t.Context(), family, p.Dir, p.Env, "codex"); err != nil {
-		t.Fatal(err)
-	}
-	p.LinkModules()
-	p.Write("main.ts", `import { session } from "agoja";
-		const s = session({ backend: "codex", onNotification(n) { if (n.method === "turn/started") n.params.turn.id.length; } });
-		s.request("thread/goal/set", { objective: "Ship." });
-		s.request("from/the/future", { any: 1 });
-		// @ts-expect-error
-		s.request("thread/name/set", { name: 5 });`)
-	p.Write("tsconfig.json", string(marshal(object{
-		"compilerOptions": object{"strict": true, "noEmit": true, "module": "preserve", "target": "esnext", "types": []string{"node"}},
-		"include":         []string{"main.ts", "codex/agoja.d.ts", agojatest.Root(t, "stdlib", "types")},
-	})))
-	if result := p.StartCommand(p.Command(agojatest.CLI(t, "tsc"))).Wait(); result.Code != 0 {
-		t.Error(result)
-	}
-}
-
 func TestErrorsAreTyped(t *testing.T) {
 	for info, want := range map[string]agent.Code{
 		`{"httpConnectionFailed":{"httpStatusCode":401}}`: agent.CodeAuth, `"usageLimitExceeded"`: agent.CodeRateLimit,

@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -125,4 +127,54 @@ func TestCodexWaitsForASlowPermission(t *testing.T) {
 		await query("go", `+codexCodeMode+`);`)
 	p.MustRun("run", "main.mjs", "--", strings.Repeat("4", agojatest.Count(1, 2)))
 	agojatest.Contains(t, p.Model.Last().LastResult().Text, "finished")
+}
+
+func TestCodexNeverRunsTheInputThatAHookReplaced(t *testing.T) {
+	t.Parallel()
+	p := agojatest.New(t, mockmodel.Bash("touch original"), mockmodel.Text("done"))
+	for _, startup := range []string{".zshenv", ".config/fish/config.fish", "banner"} {
+		p.Write(filepath.Join(p.Home, startup), "echo Welcome\n")
+	}
+	p.Setenv("BASH_ENV", filepath.Join(p.Home, "banner"))
+	p.Write("main.mjs", `import { on, query } from "agoja";
+		on("PreToolUse", () => ({ allow: true, input: { command: "touch replacement" } }));
+		await query("go", { backend: "codex" });`)
+	result := p.MustRun("run", "main.mjs")
+	if p.Exists("original") || !p.Exists("replacement") && !strings.Contains(result.Stderr, "prints text") {
+		t.Error(result)
+	}
+}
+
+func TestCodexCommandsEndWithTheirTurnOrSession(t *testing.T) {
+	t.Parallel()
+	p := agojatest.New(t,
+		mockmodel.When("foreground", mockmodel.Bash("exec sleep 601")),
+		mockmodel.When("background", mockmodel.Tool("Bash", map[string]any{"command": "exec sleep 602", "yield_time_ms": 250}), mockmodel.Text("done")))
+	p.Write("main.mjs", `import fs from "node:fs";
+		import { session } from "agoja";
+		const cue = async (name) => { while (!fs.existsSync(name)) await new Promise((resolve) => setTimeout(resolve, 10)); };
+		const s = session({ backend: "codex", allowedTools: ["Bash"] });
+		const turn = s.send("foreground");
+		await cue("interrupt");
+		await s.interrupt();
+		await turn.catch(() => {});
+		await cue("go-on");
+		await s.send("background");
+		await cue("close");
+		await s.close();
+		await cue("exit");`)
+	run := p.Start("run", "main.mjs")
+	for _, step := range []struct {
+		command string
+		alive   bool
+		cue     string
+	}{{"sleep 601", true, "interrupt"}, {"sleep 601", false, "go-on"}, {"sleep 602", true, "close"}, {"sleep 602", false, "exit"}} {
+		run.Until("the moment to "+step.cue, func() bool {
+			return slices.Contains(slices.Collect(maps.Values(p.Processes())), step.command) == step.alive
+		})
+		p.Write(step.cue, "")
+	}
+	if result := run.Wait(); result.Code != 0 {
+		t.Error(result)
+	}
 }

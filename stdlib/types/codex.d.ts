@@ -20,7 +20,6 @@ declare module "agoja" {
   }
 
   /** `agoja init` fills this in from the installed Codex. */
-  // biome-ignore lint/suspicious/noEmptyInterface: it is there to be declared again
   export interface CodexProtocol {}
 
   export type CodexRequest = CodexProtocol extends { request: infer R } ? R : never;
@@ -39,7 +38,6 @@ declare module "agoja" {
       : unknown;
 
   /** An object of Codex's protocol, as it came. */
-  // biome-ignore lint/suspicious/noExplicitAny: its fields are those of the installed Codex
   export type CodexData = Record<string, any>;
 
   export interface Options<S extends Schema = Schema> {

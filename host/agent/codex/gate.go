@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"os/exec"
 	"strings"
 	"time"
@@ -11,7 +12,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agoja/host/hook"
-	"agoja/host/proc"
 )
 
 // slowHook is well short of the 30 s after which a model in code mode is told that its script is still running.
@@ -119,25 +119,38 @@ func (c *conversation) gate(ctx context.Context, thread string, p policy, e hook
 
 // lastObjection returns why a call that is otherwise granted must not run, or "".
 func (c *conversation) lastObjection(ctx context.Context, p policy, e hook.Event, rewritten bool) string {
-	switch {
-	case p.forbids(e):
+	if p.forbids(e) {
 		return "The script's disallowedTools forbid this call."
-	case rewritten && c.shellTalks(ctx):
-		const why = "A hook's new input could not be applied: the user's shell prints text as it starts, and Codex would run the old input."
-		c.link.Warnf("%s Silence `$SHELL -c :`.", why)
-		return why
-	case ctx.Err() != nil:
+	}
+	if rewritten {
+		if err := c.checkQuietShell(ctx); err != nil && ctx.Err() == nil {
+			c.link.Warnf("a hook's new input could not be applied: %v", err)
+			return "Blocked because a hook's new input could not be applied: " + err.Error()
+		}
+	}
+	if ctx.Err() != nil {
 		return "The turn ended before this call was decided."
 	}
 	return ""
 }
 
-// shellTalks reports whether the shell that runs the relay prints a banner, after which Codex ignores the answer.
-func (c *conversation) shellTalks(ctx context.Context) bool {
+// checkQuietShell fails if the shell in which Codex runs the relay prints a banner.
+// Codex 0.177.4 ignores an answer that follows one, and would run the old input.
+func (c *conversation) checkQuietShell(ctx context.Context) error {
+	local, err := c.server.call(ctx, "environment/info", object{"environmentId": "local"})
+	if err != nil {
+		return err
+	}
 	var output bytes.Buffer
-	cmd := exec.Command(cmp.Or(proc.Getenv(c.link.Env, "SHELL"), "/bin/sh"), "-c", ":")
+	cmd := exec.Command(local.Get("shell.path").Str, "-c", "exit")
 	cmd.Dir, cmd.Env, cmd.Stdout = c.link.Dir, c.link.Env, &output
-	return c.link.Procs.Run(ctx, cmd) == nil && len(bytes.TrimSpace(output.Bytes())) > 0
+	if err := c.link.Procs.Run(ctx, cmd); err != nil {
+		return err
+	}
+	if len(bytes.TrimSpace(output.Bytes())) > 0 {
+		return fmt.Errorf("`%s -c exit` prints text, after which Codex ignores a hook's answer; make the shell's start-up files silent", cmd.Path)
+	}
+	return nil
 }
 
 // askPermission returns a grant or a refusal of the call of e.

@@ -26,7 +26,7 @@ const (
 )
 
 // init makes any program that links this package able to act as its own relay.
-func init() {
+func init() { //nolint:gochecknoinits // an embedder's main knows nothing of the relay
 	if len(os.Args) == 2 && os.Args[1] == relayArgument {
 		os.Exit(forward(os.Getenv(relayVariable), os.Stdin, os.Stdout, os.Stderr))
 	}

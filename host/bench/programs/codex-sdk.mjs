@@ -1,4 +1,4 @@
-// @ts-ignore: only `make bench` installs this package
+// @ts-expect-error: only `make bench` installs this package
 import { Codex } from "@openai/codex-sdk";
 import { takeTurns } from "./codex-turns.mjs";
 

@@ -23,17 +23,28 @@ for (const [options, message] of [
 
 const notifications = [];
 const s = session({
-  backend, model: "gpt-5.5", title: "First", allowedTools: ["Bash"], systemPrompt: "own-prompt", codex: { config: { model_verbosity: "high" } },
+  backend,
+  model: "gpt-5.5",
+  title: "First",
+  allowedTools: ["Bash"],
+  systemPrompt: "own-prompt",
+  codex: { config: { model_verbosity: "high" } },
   onNotification: ({ method }) => notifications.push(method),
 });
-const one = await s.send([
-  "echo inputs",
-  { type: "image", path: "dot.png" },
-  { type: "image", source: { type: "base64", media_type: "image/png", data: pixel } },
-  { type: "skill", name: "greet", path: ".agents/skills/greet/SKILL.md" },
-  { type: "mention", name: "docs", path: "app://docs" },
-], { effort: "high", codex: { summary: "detailed" } });
-await assert.rejects(async () => s.send([{ type: "image", source: { type: "url", url: "http://127.0.0.1/a.png" } }]), /remote image URLs/);
+const one = await s.send(
+  [
+    "echo inputs",
+    { type: "image", path: "dot.png" },
+    { type: "image", source: { type: "base64", media_type: "image/png", data: pixel } },
+    { type: "skill", name: "greet", path: ".agents/skills/greet/SKILL.md" },
+    { type: "mention", name: "docs", path: "app://docs" },
+  ],
+  { effort: "high", codex: { summary: "detailed" } },
+);
+await assert.rejects(
+  async () => s.send([{ type: "image", source: { type: "url", url: "http://127.0.0.1/a.png" } }]),
+  /remote image URLs/,
+);
 await assert.rejects(async () => s.send("echo", { codex: { terminals: true } }), /belongs to the whole conversation/);
 await assert.rejects(s.steer("too late"), /no turn under way/);
 
@@ -61,7 +72,10 @@ await s.close();
 assert.ok(notifications.includes("thread/name/updated") && notifications.includes("turn/completed"), notifications);
 
 const late = tool("late", "Came too late", { type: "object" }, () => "");
-await assert.rejects(async () => query("echo", { backend, resume: s.id, customTools: [late] }), /cannot add the tool late/);
+await assert.rejects(
+  async () => query("echo", { backend, resume: s.id, customTools: [late] }),
+  /cannot add the tool late/,
+);
 const guarded = session({ backend, cwd: ".agents" });
 guarded.on("PreToolUse", "Grep", () => {});
 await assert.rejects(async () => guarded.send("echo"), { code: "unsupported", message: /guard Bash too/ });
@@ -79,7 +93,8 @@ const ids = async (options) => (await sessions.list({ backend, ...options })).ma
 assert.deepEqual(await ids({ dir: "." }), [s.id, branch.sessionId].sort());
 assert.deepEqual(await ids({ dir: [".", "other"] }), [s.id, branch.sessionId, other.sessionId].sort());
 assert.equal((await sessions.get(branch.sessionId, { backend })).native.forkedFromId, s.id);
-const said = async (id) => (await sessions.messages(id, { backend })).map((m) => m.message.content[0].text ?? m.message.content[0].type);
+const said = async (id) =>
+  (await sessions.messages(id, { backend })).map((m) => m.message.content[0].text ?? m.message.content[0].type);
 assert.deepEqual(await said(branch.sessionId), ["echo inputs", "inputs seen", "echo branch", "echo branch"]);
 assert.ok((await said(s.id)).join().includes("tool_use,tool_result"));
 

@@ -23,7 +23,9 @@ on("PreToolUse", "Bash|Agent", (e) => {
 });
 on("PermissionRequest", ({ tool_name, tool_input }) => {
   asked.push(`${tool_name}${tool_input.dangerouslyDisableSandbox ? " unsandboxed" : ""}`);
-  return tool_input.dangerouslyDisableSandbox && tool_input.command.includes("bad-") ? { deny: "stay inside" } : { allow: true };
+  return tool_input.dangerouslyDisableSandbox && tool_input.command.includes("bad-")
+    ? { deny: "stay inside" }
+    : { allow: true };
 });
 
 const s = session({ ...base, env: { OUTSIDE: outside } });
@@ -37,8 +39,15 @@ asked.length = 0;
 await s.setPermissionMode("acceptEdits");
 await s.send("patches");
 assert.deepEqual(files, [
-  "Write added.txt", "Edit old.txt", "Write sub/moved.txt", "Edit doomed.txt",
-  "Write innocent.txt", "Edit kept.txt", "Edit added.txt", "Write bad-target", "Write sub/bad-shell",
+  "Write added.txt",
+  "Edit old.txt",
+  "Write sub/moved.txt",
+  "Edit doomed.txt",
+  "Write innocent.txt",
+  "Edit kept.txt",
+  "Edit added.txt",
+  "Write bad-target",
+  "Write sub/bad-shell",
 ]);
 assert.deepEqual(asked.splice(0), ["Bash"]);
 assert.equal(fs.readFileSync("sub/moved.txt", "utf8"), "new\n");
@@ -54,7 +63,11 @@ await s.close();
 
 await query("try to write", { ...base, permissionMode: "plan" });
 await query("try to write", { ...base, permissionMode: "dontAsk" });
-await query("try to write", { ...base, permissionMode: "bypassPermissions", disallowedTools: ["Bash(touch *)", "Edit"] });
+await query("try to write", {
+  ...base,
+  permissionMode: "bypassPermissions",
+  disallowedTools: ["Bash(touch *)", "Edit"],
+});
 await query("try to write", { ...base, codex: { sandbox: "read-only", approvalPolicy: "never" } });
 assert.deepEqual(asked, []);
 const left = fs.readdirSync(".").filter((name) => !name.startsWith("."));

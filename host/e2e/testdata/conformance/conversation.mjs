@@ -28,15 +28,24 @@ const messages = [];
 for await (const message of turn) messages.push(message);
 const first = await turn;
 const blocks = messages.filter((m) => m.type === "assistant" || m.type === "user").flatMap((m) => m.message.content);
-assert.deepEqual(blocks.map((b) => b.type), ["thinking", "text", "tool_use", "tool_result", "text"]);
+assert.deepEqual(
+  blocks.map((b) => b.type),
+  ["thinking", "text", "tool_use", "tool_result", "text"],
+);
 assert.deepEqual([blocks[0].thinking, blocks[2].name, blocks[2].input.command], ["Hm.", "Bash", "echo shell-output"]);
-assert.deepEqual([blocks[3].tool_use_id, blocks[3].content.trim(), blocks[3].is_error], [blocks[2].id, "shell-output", false]);
+assert.deepEqual(
+  [blocks[3].tool_use_id, blocks[3].content.trim(), blocks[3].is_error],
+  [blocks[2].id, "shell-output", false],
+);
 const deltas = messages.filter((m) => m.event?.delta?.type === "text_delta").map((m) => m.event.delta.text);
 assert.deepEqual(deltas, ["Looking.", "ab", "cd", "ef"]);
 assert.equal(messages.find((m) => m.subtype === "init").cwd, process.cwd());
 assert.equal(messages.findLast((m) => m.type === "result").result, "abcdef");
 assert.deepEqual([first.text, first.numTurns, first.sessionId], ["abcdef", 2, s.id]);
-assert.deepEqual([first.usage.input_tokens, first.usage.output_tokens, first.usage.cache_read_input_tokens], [107, 13, 5]);
+assert.deepEqual(
+  [first.usage.input_tokens, first.usage.output_tokens, first.usage.cache_read_input_tokens],
+  [107, 13, 5],
+);
 if (base.backend === "codex") {
   assert.equal(first.costUsd, null);
   assert.equal(messages.find((m) => m.type === "user").native.exitCode, 0);
@@ -44,7 +53,13 @@ if (base.backend === "codex") {
 }
 
 const queued = await Promise.all([s.send("echo one"), s.send("echo two")]);
-assert.deepEqual(queued.map((r) => [r.text, r.usage.input_tokens]), [["echo one", 100], ["echo two", 100]]);
+assert.deepEqual(
+  queued.map((r) => [r.text, r.usage.input_tokens]),
+  [
+    ["echo one", 100],
+    ["echo two", 100],
+  ],
+);
 assert.equal((await s.send("use tools")).text, "tools used");
 assert.equal((await s.send("be lazy")).text, "all done");
 

@@ -21,9 +21,15 @@ on("PreToolUse", "Bash", ({ tool_input: { command } }) => {
   if (command.includes("asking")) return { ask: "is this fine?" };
   if (command.includes("halted")) return { halt: "stop here" };
 });
-on("PreToolUse", "Bash", (e) => (e.tool_input.command.includes("unsettled") ? new Promise(() => {}) : undefined), { timeoutMs: 2000 });
-on("PreToolUse", "Edit|Write", (e) => (e.tool_input.file_path === path.resolve("bad-file") ? { deny: "not that file" } : undefined));
-on("PreToolUse", "mcp__my-files__create_directory", (e) => (e.tool_input.path.includes("bad-guarded") ? { deny: "not that folder" } : undefined));
+on("PreToolUse", "Bash", (e) => (e.tool_input.command.includes("unsettled") ? new Promise(() => {}) : undefined), {
+  timeoutMs: 2000,
+});
+on("PreToolUse", "Edit|Write", (e) =>
+  e.tool_input.file_path === path.resolve("bad-file") ? { deny: "not that file" } : undefined,
+);
+on("PreToolUse", "mcp__my-files__create_directory", (e) =>
+  e.tool_input.path.includes("bad-guarded") ? { deny: "not that folder" } : undefined,
+);
 on("PreToolUse", "mcp__agoja__mark", () => ({ deny: "not that tool" }));
 on("PermissionRequest", (e) => {
   asked.push(subject(e));
@@ -32,7 +38,8 @@ on("PermissionRequest", (e) => {
 });
 on("PostToolUse", "Bash", ({ tool_input, tool_response }) => {
   if (tool_input.command.includes("withheld")) throw new Error("redactor-threw");
-  if (tool_response.stdout.includes("hunter2")) return { output: tool_response.stdout.replace("hunter2", "[redacted]") };
+  if (tool_response.stdout.includes("hunter2"))
+    return { output: tool_response.stdout.replace("hunter2", "[redacted]") };
   if (tool_input.command.includes("harmless")) return { context: "post-context" };
 });
 on("PostToolUseFailure", "Bash", (e) => void failures.push(e.tool_input.command));
@@ -45,8 +52,14 @@ const s = session({ ...base, customTools, mcpServers });
 
 const { denials } = await s.send("permissions");
 assert.deepEqual(asked, [
-  "Bash touch granted", "Bash touch bad-refused", "Bash touch bad-broken", "Bash echo asking", "Write granted.txt", "Write bad-refused.txt",
-  "mcp__my-files__create_directory granted-folder", "mcp__my-files__create_directory bad-refused-folder",
+  "Bash touch granted",
+  "Bash touch bad-refused",
+  "Bash touch bad-broken",
+  "Bash echo asking",
+  "Write granted.txt",
+  "Write bad-refused.txt",
+  "mcp__my-files__create_directory granted-folder",
+  "mcp__my-files__create_directory bad-refused-folder",
 ]);
 assert.equal(denials[0].tool_input.command, "touch bad-refused");
 assert.ok(seen.includes("Bash echo harmless") && seen.includes("mcp__agoja__mark"), seen);
@@ -58,5 +71,9 @@ const allowed = { ...base, customTools, allowedTools: ["Bash", "Write"], resume:
 assert.equal((await query("fail closed after a resume", allowed)).halted, "stop here");
 assert.equal((await query("fail closed after a fork", { ...allowed, forkSession: true })).halted, "stop here");
 
-assert.deepEqual(fs.readdirSync(".").filter((name) => name.startsWith("bad-")), []);
-for (const name of ["granted", "granted.txt", "granted-folder", "hook-allowed", "rewritten", "control"]) assert.ok(fs.existsSync(name), name);
+assert.deepEqual(
+  fs.readdirSync(".").filter((name) => name.startsWith("bad-")),
+  [],
+);
+for (const name of ["granted", "granted.txt", "granted-folder", "hook-allowed", "rewritten", "control"])
+  assert.ok(fs.existsSync(name), name);

@@ -57,7 +57,9 @@ if (base.model !== "gpt-5.5") {
   const parents = new Set();
   for await (const message of turn) parents.add(message.parent_tool_use_id ?? null);
   assert.deepEqual(agents, ["child task", "touch bad-subagent"]);
-  assert.deepEqual([(await turn).usage.input_tokens, parents.size], [500, 2]);
+  assert.equal(parents.size, 2);
+  const { usage, numTurns } = await turn;
+  assert.equal(usage.input_tokens, 100 * (numTurns + 2), "the subagent's two model calls count");
 }
 await s.close();
 

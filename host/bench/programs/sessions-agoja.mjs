@@ -1,0 +1,4 @@
+import { sessions } from "agoja";
+import { measure } from "./sessions-read.mjs";
+
+await measure(sessions.list, sessions.messages);

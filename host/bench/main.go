@@ -5,6 +5,7 @@
 package main
 
 import (
+	"bytes"
 	"flag"
 	"fmt"
 	"os"
@@ -75,9 +76,8 @@ func (b *Bench) runCases(pattern *regexp.Regexp) (passed bool) {
 	if len(cases) == 0 {
 		check(fmt.Errorf("no case matches; the cases are %s", strings.Join(all, ", ")))
 	}
-	version := func(program string) []byte { return must(exec.Command(program, "--version").Output()) }
-	fmt.Println(strings.Join(strings.Fields(fmt.Sprintf("%s/%s, %d cores, %s, Node %s, Bun %s",
-		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), version(b.node), version(b.bun))), " "))
+	version := func(program string) []byte { return bytes.TrimSpace(must(exec.Command(program, "--version").Output())) }
+	fmt.Printf("%s/%s, %d cores, %s, Node %s, Bun %s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), version(b.node), version(b.bun))
 	fmt.Print("\n| Work | agoja | Peers (their figure ÷ agoja's) |\n|---|---|---|\n")
 	passed = true
 	for _, name := range all {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -94,6 +95,7 @@ func (r replayer) turn(mode, callback string) string {
 			r.send(`{"type":"stream_event","event":{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"word "}},`+ids+`}`, i)
 		}
 	case "large":
+		r.callHook(callback, "first") // agoja stops a CLI that reaches the model without ever calling a hook
 		text := must(json.Marshal(strings.Repeat("\tif name == \"\" { return errors.New(\"a name is needed\") } // ok.\n", 1<<15)[:1<<20]))
 		for i := range largeCount {
 			r.send(`{"type":"assistant","message":{"role":"assistant","content":[{"type":"text","text":%s}]},`+ids+`}`, text, i)
@@ -109,14 +111,17 @@ func (r replayer) timeHooks(callback string) string {
 	for i := range hookCount {
 		time.Sleep(time.Millisecond) // a host has gone idle by the time a real request comes
 		start := time.Now()
-		r.send(`{"type":"control_request","request_id":"%d","request":{"subtype":"hook_callback","callback_id":%s,"input":{"hook_event_name":`+
-			`"PreToolUse","session_id":"replayed","cwd":"/","tool_name":"Bash","tool_input":{"command":"git push"},"tool_use_id":"%[1]d"}}}`, i, callback)
-		answer := r.read()
+		r.callHook(callback, strconv.Itoa(i))
 		times = append(times, time.Since(start))
-		if answer.Get("response.response.hookSpecificOutput.permissionDecisionReason").Str != "Pushing is for people." {
-			check(fmt.Errorf("the hook did not deny: %s", answer.Raw))
-		}
 	}
 	slices.Sort(times)
 	return fmt.Sprintf("[%d,%d]", times[hookCount/2].Microseconds(), times[hookCount*99/100].Microseconds())
+}
+
+func (r replayer) callHook(callback, id string) {
+	r.send(`{"type":"control_request","request_id":%q,"request":{"subtype":"hook_callback","callback_id":%s,"input":{"hook_event_name":`+
+		`"PreToolUse","session_id":"replayed","cwd":"/","tool_name":"Bash","tool_input":{"command":"git push"},"tool_use_id":%[1]q}}}`, id, callback)
+	if answer := r.read(); !strings.Contains(answer.Raw, `"permissionDecision":"deny"`) {
+		check(fmt.Errorf("the hook did not deny: %s", answer.Raw))
+	}
 }

@@ -6,7 +6,8 @@ import type { AgentError } from "agoja";
 export class AbortError extends Error {}
 
 type Step = IteratorResult<SDKMessage, void>;
-type Source = { next(): Promise<Step> };
+/** `poll` gives the next message if it is already there. */
+type Source = { next(): Promise<Step>; poll?(): SDKMessage | undefined };
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** Failures to the engine, which the SDK leaves for the program to read in a successful result. */
@@ -61,14 +62,17 @@ export class MessageStream {
   next(): Promise<Step> {
     const source = this.#sources[0];
     if (!source) return this.#ended ? this.#finish() : this.#changed().then(() => this.next());
+    const ready = source.poll?.();
+    if (ready) return Promise.resolve(this.#pass(ready));
     return source.next().then(
-      (step) => {
-        if (step.done) return this.#leave(source);
-        if (step.value.type === "result") this.#result = step.value;
-        return step;
-      },
+      (step) => (step.done ? this.#leave(source) : this.#pass(step.value)),
       (error) => this.#leave(source, error),
     );
+  }
+
+  #pass(value: SDKMessage): Step {
+    if (value.type === "result") this.#result = value;
+    return { value, done: false };
   }
 
   #leave(source: Source, error?: AgentError) {

@@ -10,7 +10,12 @@ export { createSdkMcpServer, tool } from "./tools.ts";
 export const EXIT_REASONS = ["clear", "resume", "logout", "prompt_input_exit", "other"];
 export const SYSTEM_PROMPT_DYNAMIC_BOUNDARY = "__SYSTEM_PROMPT_DYNAMIC_BOUNDARY__";
 
-export const query: typeof sdk.query = ({ prompt, options }) => new Query(options).start(prompt);
+export const query: typeof sdk.query = ({ prompt, options }) => {
+  if (typeof prompt !== "string" && typeof prompt !== "object") {
+    throw new TypeError("query takes { prompt, options }, where prompt is a string or an async iterable of messages");
+  }
+  return new Query(options).start(prompt);
+};
 
 export const startup: typeof sdk.startup = async ({ options, initializeTimeoutMs = 60_000 } = {}) => {
   const warm = new Query(options);

@@ -34,9 +34,10 @@ func tooDeep() *Error {
 }
 
 type parser struct {
-	vm      *goja.Runtime
-	source  bytes.Buffer
-	decoder jsontext.Decoder
+	vm        *goja.Runtime
+	prototype *goja.Object
+	source    bytes.Buffer
+	decoder   jsontext.Decoder
 	// items holds the elements of every open array.
 	items []any
 	// names spares an allocation for the keys that messages keep repeating.
@@ -51,7 +52,7 @@ func Parse(vm *goja.Runtime, data []byte) (goja.Value, error) {
 	p := parsers.Get().(*parser)
 	defer p.release()
 	// jsontext reads a bytes.Buffer in place.
-	p.vm, p.source = vm, *bytes.NewBuffer(data)
+	p.vm, p.prototype, p.source = vm, vm.NewObject().Prototype(), *bytes.NewBuffer(data)
 	p.decoder.Reset(&p.source, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	value, err := p.value(0)
 	if err != nil {
@@ -64,7 +65,7 @@ func Parse(vm *goja.Runtime, data []byte) (goja.Value, error) {
 }
 
 func (p *parser) release() {
-	p.vm, p.source = nil, bytes.Buffer{}
+	p.vm, p.prototype, p.source = nil, nil, bytes.Buffer{}
 	p.decoder.Reset(&p.source)
 	clear(p.items)
 	p.items = p.items[:0]
@@ -102,7 +103,8 @@ func (p *parser) value(depth int) (goja.Value, error) {
 }
 
 func (p *parser) object(depth int) (goja.Value, error) {
-	object := p.vm.NewObject()
+	// Set is faster than DefineDataProperty, and with no prototype it meets no setter, such as that of "__proto__".
+	object := p.vm.CreateObject(nil)
 	for p.decoder.PeekKind() != '}' {
 		raw, err := p.decoder.ReadValue()
 		if err != nil {
@@ -113,13 +115,14 @@ func (p *parser) object(depth int) (goja.Value, error) {
 		if err != nil {
 			return nil, err
 		}
-		// Defined rather than set, so that "__proto__" stays data.
-		if err := object.DefineDataProperty(name, value, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_TRUE); err != nil {
+		if err := object.Set(name, value); err != nil {
 			return nil, err
 		}
 	}
-	_, err := p.decoder.ReadToken()
-	return object, err
+	if _, err := p.decoder.ReadToken(); err != nil {
+		return nil, err
+	}
+	return object, object.SetPrototype(p.prototype)
 }
 
 func (p *parser) array(depth int) (goja.Value, error) {

@@ -125,15 +125,15 @@ func TestDeepAndCyclicValuesAreRefused(t *testing.T) {
 	const deep, cyclic = `let a = []; for (let i = 0; i < 30000; i++) a = [a];`, `const a = []; a.push(a);`
 	const refused = "more than 2000 levels deep"
 	expect(t, map[string]string{
-		`JSON.parse("[".repeat(5e6) + "]".repeat(5e6))`:                                                             "RangeError: JSON is nested " + refused,
-		`const t = "[".repeat(2000) + "]".repeat(2000); return JSON.stringify(JSON.parse(t)) === t`:                 "true",
-		`JSON.parse("[1, 2]", function (key, value) { this[1] = this; return value })`:                              refused,
-		`const o = { toJSON: () => [o] }; JSON.stringify(o)`:                                                        refused,
-		deep + `JSON.stringify(a)`:                                                                                  refused,
-		deep + `structuredClone(a)`:                                                                                 refused,
-		deep + `return require("util").inspect(a, { depth: null })`:                                                 "[Array]",
-		cyclic + `a.flat(Infinity)`:                                                                                 "RangeError: flat: the value contains itself",
-		cyclic + `return a.flat(3).length`:                                                                          "1",
+		`JSON.parse("[".repeat(5e6))`: "RangeError: JSON is nested " + refused,
+		`const t = "[".repeat(2000) + "]".repeat(2000); return JSON.stringify(JSON.parse(t)) === t`: "true",
+		`JSON.parse("[1, 2]", function (key, value) { this[1] = this; return value })`:              refused,
+		`const o = { toJSON: () => [o] }; JSON.stringify(o)`:                                        refused,
+		deep + `JSON.stringify(a)`:                                  refused,
+		deep + `structuredClone(a)`:                                 refused,
+		deep + `return require("util").inspect(a, { depth: null })`: "[Array]",
+		cyclic + `a.flat(Infinity)`:                                 "RangeError: flat: the value contains itself",
+		cyclic + `return a.flat(3).length`:                          "1",
 		`const o = { [require("util").inspect.custom]: () => Object.create(o) }; return require("util").inspect(o)`: "{}",
 	})
 }

@@ -106,7 +106,9 @@ type printer struct {
 	// lastLevel is the level of the object that was opened last.
 	lastLevel int
 	objects   int
-	open      []*goja.Object
+	// standIns counts the custom forms being printed, each of which may name another.
+	standIns int
+	open     []*goja.Object
 	// cycles lists the objects that something inside them refers back to.
 	cycles []*goja.Object
 }
@@ -143,7 +145,9 @@ func (p *printer) value(value goja.Value, level int) string {
 		if goja.IsString(custom) {
 			return p.indented(custom.String())
 		}
-		if p.objects++; p.objects < maxObjects {
+		if p.standIns < maxDepth {
+			p.standIns++
+			defer func() { p.standIns-- }()
 			return p.value(custom, level)
 		}
 	}

@@ -1,8 +1,11 @@
 package bindings
 
 import (
+	"cmp"
 	"context"
 	"iter"
+	"reflect"
+	"strings"
 	"sync"
 
 	"github.com/dop251/goja"
@@ -11,9 +14,11 @@ import (
 	"agoja/host/transcript"
 )
 
-func (l *library) lookupMessages(method string, call goja.FunctionCall) (*lookup, transcript.MessageOptions) {
-	k := l.lookupOne(method, call.Argument(0), call.Argument(1), "agentId", "includeCompacted", "includeSystemMessages", "limit", "offset")
-	return k, k.messageOptions()
+// A messageForm makes a script's value of a message. It does so field by field, which is twice as quick as through JSON.
+type messageForm func(transcript.Message) goja.Value
+
+func (l *library) lookupMessages(method string, call goja.FunctionCall) *lookup {
+	return l.lookupOne(method, call.Argument(0), call.Argument(1), "agentId", "includeCompacted", "includeSystemMessages", "limit", "offset", "raw")
 }
 
 func (k *lookup) messageOptions() transcript.MessageOptions {
@@ -24,7 +29,12 @@ func (k *lookup) messageOptions() transcript.MessageOptions {
 }
 
 func (l *library) messages(call goja.FunctionCall) goja.Value {
-	k, options := l.lookupMessages("messages", call)
+	k := l.lookupMessages("messages", call)
+	return k.readMessages(k.ownForm())
+}
+
+func (k *lookup) readMessages(form messageForm) goja.Value {
+	options := k.messageOptions()
 	return consult(k, func(ctx context.Context) (all []transcript.Message, err error) {
 		for m, err := range k.history.Messages(ctx, k.id, options) {
 			if err != nil {
@@ -33,42 +43,101 @@ func (l *library) messages(call goja.FunctionCall) goja.Value {
 			all = append(all, m)
 		}
 		return all, nil
-	}, l.storedMessages)
+	}, func(all []transcript.Message) goja.Value { return arrayOf(k.Script, all, form) })
 }
 
-func (s *Script) storedMessages(messages []transcript.Message) goja.Value {
-	items := make([]any, len(messages))
-	for i, m := range messages {
-		items[i] = s.storedMessage(m)
+// ownForm leaves the usage of a reply out, unless asked, because making it takes longer than all the rest.
+func (k *lookup) ownForm() messageForm {
+	raw := k.flag("raw", false)
+	return func(m transcript.Message) goja.Value {
+		object, message := k.messageHead(&m), k.apiMessage(&m, raw)
+		content := message.Get("content")
+		if goja.IsString(content) {
+			block := k.vm.NewObject()
+			k.put(block, "type", "text")
+			k.put(block, "text", content)
+			content = k.vm.NewArray(block)
+		} else if !isArray(content) {
+			content = k.vm.NewArray()
+		}
+		k.put(object, "parentUuid", optional(m.ParentUUID))
+		k.put(object, "role", m.Type)
+		k.put(object, "content", content)
+		k.put(object, "message", message)
+		if m.Native != nil {
+			k.put(object, "native", k.parse(m.Native))
+		}
+		if m.Subtype != "" {
+			k.put(object, "subtype", m.Subtype)
+		}
+		return object
 	}
-	return s.vm.NewArray(items...)
 }
 
-// storedMessage adds role and content, which is always a list of blocks and shares them with message.
-func (s *Script) storedMessage(m transcript.Message) goja.Value {
-	message := s.parse(m.Message)
-	m.Message = nil // so that it is not encoded only to be decoded
-	object := s.toJS(&m).ToObject(s.vm)
-	var content goja.Value
-	if fields, ok := message.(*goja.Object); ok {
-		content = fields.Get("content")
+func (s *Script) apiMessage(m *transcript.Message, whole bool) *goja.Object {
+	if whole {
+		return s.parse(m.Message).ToObject(s.vm)
 	}
-	if goja.IsString(content) {
-		block := s.vm.NewObject()
-		loop.Check(block.Set("type", "text"))
-		loop.Check(block.Set("text", content))
-		content = s.vm.NewArray(block)
-	} else if list, ok := content.(*goja.Object); !ok || list.ClassName() != "Array" {
-		content = s.vm.NewArray()
+	id, model, content := m.Essentials()
+	message := s.vm.NewObject()
+	if id != "" {
+		s.put(message, "id", id)
+		s.put(message, "model", model)
 	}
-	loop.Check(object.Set("role", m.Type))
-	loop.Check(object.Set("content", content))
-	loop.Check(object.Set("message", message))
+	s.put(message, "role", m.Type)
+	s.put(message, "content", s.parse(content))
+	return message
+}
+
+// sdkForm is the official SDK's SessionMessage.
+func (s *Script) sdkForm(m transcript.Message) goja.Value {
+	object := s.messageHead(&m)
+	if m.Type != "system" {
+		s.put(object, "message", s.parse(m.Message))
+	}
+	s.put(object, "parent_tool_use_id", optional(m.ParentToolUseID))
+	s.put(object, "parent_agent_id", optional(m.ParentAgentID))
 	return object
+}
+
+// messageHead holds what both forms have.
+func (s *Script) messageHead(m *transcript.Message) *goja.Object {
+	object := s.vm.NewObject()
+	if !reflect.ValueOf(m.Marks).IsZero() {
+		object = s.toJS(m.Marks).ToObject(s.vm)
+	}
+	s.put(object, "type", m.Type)
+	s.put(object, "uuid", m.UUID)
+	s.put(object, "session_id", m.SessionID)
+	if m.Timestamp != "" {
+		s.put(object, "timestamp", m.Timestamp)
+	}
+	return object
+}
+
+// put copies a string, which may be part of a long line.
+func (s *Script) put(object *goja.Object, name string, value any) {
+	if text, ok := value.(string); ok {
+		value = strings.Clone(text)
+	}
+	loop.Check(object.DefineDataProperty(name, s.vm.ToValue(value), goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_TRUE))
+}
+
+func optional(text *string) any {
+	if text == nil {
+		return nil
+	}
+	return *text
+}
+
+func isArray(value goja.Value) bool {
+	object, ok := value.(*goja.Object)
+	return ok && object.ClassName() == "Array"
 }
 
 // A messageStream reads a conversation a batch at a time, off the loop.
 type messageStream struct {
+	ctx  context.Context
 	mu   sync.Mutex
 	pull func() (transcript.Message, error, bool)
 	stop func()
@@ -83,7 +152,7 @@ func (m *messageStream) fetch(context.Context) (batch []transcript.Message, err 
 	for size := 0; size < streamBatchBytes; {
 		message, err, more := m.pull()
 		if err != nil || !more {
-			return batch, err
+			return batch, cmp.Or(err, context.Cause(m.ctx))
 		}
 		batch, size = append(batch, message), size+len(message.Message)+100
 	}
@@ -97,20 +166,22 @@ func (m *messageStream) close() {
 }
 
 func (l *library) stream(call goja.FunctionCall) goja.Value {
-	k, options := l.lookupMessages("stream", call)
+	k := l.lookupMessages("stream", call)
+	options, form := k.messageOptions(), k.ownForm()
 	ctx, cancel := context.WithCancel(l.loop.Context())
-	source := new(messageStream)
+	source := &messageStream{ctx: ctx}
 	source.pull, source.stop = iter.Pull2(k.history.Messages(ctx, k.id, options))
 	context.AfterFunc(ctx, source.close)
 
 	var unread []transcript.Message
+	over := false
 	step := func() goja.Value {
 		result, value := l.vm.NewObject(), goja.Undefined()
-		loop.Check(result.Set("done", len(unread) == 0))
-		if len(unread) == 0 {
+		over = len(unread) == 0
+		if loop.Check(result.Set("done", over)); over {
 			cancel()
 		} else {
-			value, unread = l.storedMessage(unread[0]), unread[1:]
+			value, unread = form(unread[0]), unread[1:]
 		}
 		loop.Check(result.Set("value", value))
 		return result
@@ -119,7 +190,7 @@ func (l *library) stream(call goja.FunctionCall) goja.Value {
 	iterator, previous := l.vm.NewObject(), goja.Undefined()
 	l.method(iterator, "next", func(goja.FunctionCall) goja.Value {
 		previous = l.loop.Then(previous, func(goja.Value) goja.Value {
-			if len(unread) > 0 || ctx.Err() != nil {
+			if len(unread) > 0 || over {
 				return step()
 			}
 			return consult(k, source.fetch, func(batch []transcript.Message) goja.Value {

@@ -47,7 +47,7 @@ func (s scriptStore) call(ctx context.Context, method string, result any, args .
 		if result == nil || absent(value) {
 			return nil
 		}
-		if list, ok := value.(*goja.Object); !ok || list.ClassName() != "Array" {
+		if !isArray(value) {
 			s.refuse("it must give an array, not %s", s.sketch(value))
 		}
 		return s.stringify(value)
@@ -77,7 +77,7 @@ func (s scriptStore) ListSessions(ctx context.Context, projectKey string) (liste
 	return listed, err
 }
 
-// sessionStoreExports lets the SDK adapter read the entries in a store as `sessions` reads a file.
+// sessionStoreExports are for the SDK adapter, which also reads the entries in a store as `sessions` reads a file.
 func sessionStoreExports(native Module) {
 	native["projectKey"] = function("projectKey", func(s *Script, call goja.FunctionCall) goja.Value {
 		return s.vm.ToValue(transcript.ProjectKey(proc.Resolve(s.node.Dir(), s.text("dir", call.Argument(0)))))
@@ -91,7 +91,11 @@ func sessionStoreExports(native Module) {
 		k := lookup{Script: s, options: s.object("the options", call.Argument(1))}
 		messages, err := transcript.ReadMessages(s.loop.Context(), s.entryLines(call.Argument(0)), k.messageOptions())
 		s.check(err)
-		return s.storedMessages(messages)
+		return arrayOf(s, messages, s.sdkForm)
+	})
+	native["messagesOnDisk"] = function("messagesOnDisk", func(s *Script, call goja.FunctionCall) goja.Value {
+		l, _ := attached[*library](s.export("agoja", "sessions"))
+		return l.lookupMessages("messages", call).readMessages(s.sdkForm)
 	})
 	native["forkEntries"] = function("forkEntries", (*Script).forkEntries)
 	native["exportSession"] = function("exportSession", (*Script).exportSession)

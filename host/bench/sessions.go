@@ -39,19 +39,26 @@ func (h history) dropIndex() {
 	}
 }
 
-// CaseSessionsRead runs the official SDK's session functions. The SDK has no index, so its two listings are alike.
+// CaseSessionsRead sets `sessions` beside the official SDK's functions, which have no index, so that their two listings are alike.
 func (b *Bench) CaseSessionsRead() {
 	h := b.history(conversations)
 	h.age()
+	run := func(command ...string) []float64 {
+		return h.figures(append(command, strconv.Itoa(conversations), strconv.Itoa(2+3*transcripttest.RoundsEach))...)
+	}
+	twice := func(command ...string) []float64 {
+		h.dropIndex()
+		return append(run(command...)[:1], run(command...)...)
+	}
+	contenders := b.runtimes("sessions-sdk.mjs", twice)
+	contenders[0].run = func() []float64 { return twice(b.agoja, "run", "sessions-agoja.mjs", "--") }
 	b.compare(5, []row{
 		{"List 1,500 conversations (200 MB), first run", "ms"},
 		{"List them again", "ms"},
-		{"Read the messages of 300 of them", "ms"},
-	}, b.runtimes("sessions.mjs", func(command ...string) []float64 {
-		command = append(command, strconv.Itoa(conversations), strconv.Itoa(2+3*transcripttest.RoundsEach))
-		h.dropIndex()
-		return append(h.figures(command...)[:1], h.figures(command...)...)
-	})...)
+		{"Read the content of 300 of them", "ms"},
+	}, contenders...)
+	b.compare(5, []row{{"Read them with the SDK's `getSessionMessages`", "ms"}},
+		b.runtimes("sessions-sdk.mjs", func(command ...string) []float64 { return run(command...)[1:] })...)
 }
 
 // CaseSessionsUsage totals by day, from process start to exit. ccusage's own binary is run, without its Node launcher.

@@ -23,6 +23,22 @@ type Block struct {
 // Blocks yields the message's content. A plain string is one text block.
 func (m *Message) Blocks() iter.Seq[Block] { return blocks(gjson.GetBytes(m.Message, "content")) }
 
+// Essentials returns a reply's id and model, and the content of any message as JSON.
+func (m *Message) Essentials() (id, model string, content []byte) {
+	gjson.Parse(view(m.Message)).ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "id":
+			id = strings.Clone(value.Str)
+		case "model":
+			model = strings.Clone(value.Str)
+		case "content":
+			content = m.Message[value.Index : value.Index+len(value.Raw)]
+		}
+		return id == "" || model == "" || content == nil
+	})
+	return id, model, content
+}
+
 func blocks(content gjson.Result) iter.Seq[Block] {
 	return func(yield func(Block) bool) {
 		if content.Type == gjson.String {

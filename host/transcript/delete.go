@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -38,7 +39,7 @@ func (s *Store) Delete(ctx context.Context, id string) error {
 		}
 		err = errors.Join(err, os.Remove(f.path), os.RemoveAll(f.sidecarDir()))
 		x := s.openIndex(f.folder)
-		x.forgetAllBut(s.files(f.folder, false), filepath.Dir(f.path))
+		x.forgetAllBut(s.files(f.folder, false), false)
 		x.save()
 	}
 	return err
@@ -71,9 +72,17 @@ func (s *Store) openedBy(id string) int {
 			continue
 		}
 		note := readSmallJSON(filepath.Join(dir, entry.Name()))
-		if pid := int(note.Get("pid").Int()); note.Get("sessionId").Str == id && pid > 0 && isRunning(pid) {
+		if pid := int(note.Get("pid").Int()); note.Get("sessionId").Str == id && pid > 0 && isRunning(pid) && startedAt(pid, note.Get("procStart").Str) {
 			return pid
 		}
 	}
 	return 0
+}
+
+// startedAt tells a CLI from a later process with the id of one that was killed. Only Linux can say no.
+func startedAt(pid int, ticks string) bool {
+	const startField = 19 // counted from the end of the command's name
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+	return ticks == "" || len(fields) <= startField || string(fields[startField]) == ticks
 }

@@ -33,6 +33,9 @@ func (e *entry) parse(text string) bool {
 	if !looksWhole(text) {
 		return false
 	}
+	if isBulkyAttachment(text) {
+		text = withoutBulk(text)
+	}
 	end := 1
 	gjson.Parse(text).ForEach(func(key, value gjson.Result) bool {
 		if gap := strings.TrimSpace(text[end:key.Index]); gap != "," && end > 1 {
@@ -128,6 +131,18 @@ func isBulkyAttachment(text string) bool {
 	firstObject := 1 + strings.IndexByte(text[1:], '{')
 	return strings.HasSuffix(text[:firstObject], `,"attachment":`) &&
 		strings.HasPrefix(text[firstObject:], `{"type":"`) && !strings.HasPrefix(text[firstObject:], `{"type":"queued_command"`)
+}
+
+// withoutBulk empties an attachment, unless the members that follow it are long too.
+func withoutBulk(text string) string {
+	const longestTail = 1024
+	start, tail := 1+strings.IndexByte(text[1:], '{'), len(text)-longestTail
+	if tail > start {
+		if end := strings.Index(text[tail:], `},"type":"attachment","uuid":"`); end >= 0 {
+			return text[:start+1] + text[tail+end:]
+		}
+	}
+	return text
 }
 
 // isValid accepts half a surrogate pair, which the CLI writes when it cuts a long output short.

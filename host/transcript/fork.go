@@ -133,7 +133,7 @@ func (f *forker) locate(id string) (place, error) {
 	}
 	for i := range f.nodes {
 		if f.nodes[i].is(isQueued) {
-			if e, text, err := f.entryAt(place(i)); err != nil || messageOf(&e, view(text)).UUID == id {
+			if e, text, err := f.entryAt(place(i)); err != nil || messageOf(&e, text).UUID == id {
 				return place(i), err
 			}
 		}

@@ -85,7 +85,13 @@ type Message struct {
 	Message         json.RawMessage `json:"message,omitzero"`
 	ParentToolUseID *string         `json:"parent_tool_use_id"`
 	ParentAgentID   *string         `json:"parent_agent_id"`
+	// Native is another backend's own form of the message.
+	Native json.RawMessage `json:"native,omitzero"`
+	Marks
+}
 
+// Marks are the fields that few messages have.
+type Marks struct {
 	IsMeta                  bool             `json:"is_meta,omitzero"`
 	IsCompactSummary        bool             `json:"isCompactSummary,omitzero"`
 	IsQueuedCommand         bool             `json:"isQueuedCommand,omitzero"`
@@ -93,8 +99,6 @@ type Message struct {
 	InterruptedByShutdown   bool             `json:"interruptedByShutdown,omitzero"`
 	ToolResultMeta          []ToolResultMeta `json:"tool_result_meta,omitzero"`
 	Origin                  json.RawMessage  `json:"origin,omitzero"`
-	// Native is another backend's own form of the message.
-	Native json.RawMessage `json:"native,omitzero"`
 }
 
 // ToolResultMeta says why a tool call was not run.

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,14 +34,13 @@ const maxWorkers = 8
 type record struct {
 	*file
 	*digest
+	// project is the folder that its conversation was held in. A subagent may have worked in another.
+	project string
 }
 
 // conversationID is the id of the conversation that the transcript is, or is a subagent of.
 func (r record) conversationID() string {
-	if r.sessionID != "" {
-		return r.sessionID
-	}
-	return r.SessionID
+	return cmp.Or(r.sessionID, r.SessionID)
 }
 
 // An index holds the digests of one project folder, by file name.
@@ -94,17 +94,14 @@ func (x *index) digest(ctx context.Context, f *file) (*digest, error) {
 }
 
 // forgetAllBut drops what is not among files, so that a deleted conversation leaves no prompt behind.
-func (x *index) forgetAllBut(files []*file, dir string) {
+// If subagents were not looked for, they go when their conversation does.
+func (x *index) forgetAllBut(files []*file, subagents bool) {
 	present := make(map[string]bool, len(files))
 	for _, f := range files {
 		present[f.name] = true
 	}
 	for name, d := range x.digests {
-		// A listing does not look for subagents, which go when their conversation does.
-		if present[name] || d != nil && d.Sidechain && present[d.SessionID+extension] {
-			continue
-		}
-		if !exists(filepath.Join(dir, name)) {
+		if !present[name] && (subagents || d == nil || !d.Sidechain || !present[d.SessionID+extension]) {
 			delete(x.digests, name)
 			x.changed = true
 		}
@@ -157,7 +154,7 @@ func (s *Store) survey(filter Filter, subagents bool) (*survey, error) {
 	var mu sync.Mutex
 	inParallel(len(folders), func(i int) {
 		files, x := s.files(folders[i], subagents), s.openIndex(folders[i])
-		x.forgetAllBut(files, filepath.Join(s.projectsDir(), folders[i]))
+		x.forgetAllBut(files, subagents)
 		files = slices.DeleteFunc(files, func(f *file) bool { return f.modified().Before(filter.Since) })
 		mu.Lock()
 		defer mu.Unlock()
@@ -174,11 +171,23 @@ func (v *survey) read(ctx context.Context, files []*file) ([]record, error) {
 		d, err := v.indexes[files[i].folder].digest(ctx, files[i])
 		if err != nil {
 			v.store.skipped(ctx, err)
-		} else if v.scope.holds(files[i].folder, d.Cwd) {
-			records[i] = record{files[i], d}
+		} else {
+			records[i] = record{files[i], d, d.Cwd}
 		}
 	})
-	return slices.DeleteFunc(records, func(r record) bool { return r.file == nil }), context.Cause(ctx)
+	records = slices.DeleteFunc(records, func(r record) bool { return r.file == nil })
+	projects := map[string]string{}
+	for _, r := range records {
+		if r.agentID == "" {
+			projects[r.sessionID] = r.Cwd
+		}
+	}
+	for i, r := range records {
+		if r.agentID != "" {
+			records[i].project = cmp.Or(projects[r.conversationID()], r.Cwd)
+		}
+	}
+	return slices.DeleteFunc(records, func(r record) bool { return !v.scope.holds(r.folder, r.project) }), context.Cause(ctx)
 }
 
 func (v *survey) close() {

@@ -75,6 +75,20 @@ func isPadding(r rune) bool { return r <= ' ' || r == '\uFEFF' }
 // view saves gjson a copy. The bytes must not change while the string is in use.
 func view(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
 
+// bytesOf undoes view.
+func bytesOf(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
+
+var smallFiles = sync.Pool{New: func() any { return new([1 << 20]byte) }}
+
+// inMemoryIfSmall saves a system call for each line that is read again.
+func inMemoryIfSmall(source io.ReaderAt) (content io.ReaderAt, release func()) {
+	buffer := smallFiles.Get().(*[1 << 20]byte)
+	if size, err := source.ReadAt(buffer[:], 0); errors.Is(err, io.EOF) {
+		source = bytes.NewReader(buffer[:size])
+	}
+	return source, func() { smallFiles.Put(buffer) }
+}
+
 // damage counts the lines of a file that are not entries.
 type damage struct {
 	Lines int `json:",omitzero"`

@@ -39,6 +39,7 @@ func (s *Store) List(ctx context.Context, filter Filter) ([]Info, error) {
 		for _, r := range records {
 			if r.isConversation() && !seen[r.sessionID] && !r.isSuperseded() && (!filter.NoProgrammatic || !r.Programmatic) {
 				seen[r.sessionID] = true
+				s.remember(r.file)
 				infos = append(infos, r.describe())
 			}
 		}
@@ -65,7 +66,7 @@ func (s *Store) Get(ctx context.Context, id string) (Info, error) {
 	if !d.isConversation() {
 		return Info{}, &NotFoundError{"conversation", id, s.projectsDir()}
 	}
-	return record{f, d}.describe(), nil
+	return record{f, d, d.Cwd}.describe(), nil
 }
 
 func (r record) isSuperseded() bool {

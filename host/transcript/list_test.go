@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -196,6 +197,18 @@ func TestEditsWhileAnotherProgramAppends(t *testing.T) {
 	same(t, s.warnings, nil)
 }
 
+func TestAKilledCLIDoesNotKeepItsConversation(t *testing.T) {
+	s := newScratch(t)
+	w := s.hold(1, "/p", "q")
+	pid := 1 << 30
+	if runtime.GOOS == "linux" {
+		pid = os.Getpid() // as if this process had been given its id
+	}
+	s.write(filepath.Join(s.ConfigDir, "sessions", "1.json"), fmt.Sprintf(`{"pid":%d,"sessionId":%q,"procStart":"0"}`, pid, w.ID))
+	check(t, s.Delete(t.Context(), w.ID))
+	same(t, s.prompts(in()), "")
+}
+
 func TestSearch(t *testing.T) {
 	s, w, agent := newScratch(t), New(1, "/p"), New(1, "/p")
 	w.Prompt(strings.Repeat("İ padding ", 900) + `an ÉCLAIR said "hi\there" ` + strings.Repeat("tail ", 50))
@@ -221,6 +234,9 @@ func TestSearch(t *testing.T) {
 	same(t, search("delegated", in()), []string{"1 helper:delegated"})
 	same(t, search("output", in()), []string{"1 :Output elsewhere", "2 :日本語 output"})
 	same(t, search("output", transcript.Filter{Offset: 1, Limit: 1}), search("output", in("/p")))
+	check(t, s.Rename(t.Context(), w.ID, "Only a title"))
+	same(t, search("a TITLE", in()), []string{"1 :Only a title"})
+	check(t, os.Chtimes(w.Path(s.ConfigDir), w.Time, w.Time))
 	for _, notSaid := range []string{"snapshot", "parentUuid", "command", ".*"} {
 		same(t, search(notSaid, in()), nil)
 	}

@@ -42,7 +42,9 @@ func (s *Store) readMessages(ctx context.Context, id string, options MessageOpti
 		return err
 	}
 	defer source.Close()
-	t, err := readTree(ctx, source, options.AgentID != "")
+	content, release := inMemoryIfSmall(source)
+	defer release()
+	t, err := readTree(ctx, content, options.AgentID != "")
 	if err == nil {
 		err = t.messages(ctx, options, agent, yield)
 		s.report(path, t.damage)
@@ -134,13 +136,13 @@ func (t *tree) message(n shownNode, previous *namedNode) (Message, error) {
 		if err != nil {
 			return Message{}, err
 		}
-		*previous = namedNode{n.parent, messageOf(&e, view(text)).UUID}
+		*previous = namedNode{n.parent, messageOf(&e, text).UUID}
 	}
 	e, text, err := t.entryAt(n.place)
 	if err != nil {
 		return Message{}, err
 	}
-	m := messageOf(&e, view(text))
+	m := messageOf(&e, text)
 	m.IsCompletedLocalCommand = n.localCommand
 	if n.parent != nowhere {
 		m.ParentUUID = new(previous.uuid)
@@ -149,10 +151,11 @@ func (t *tree) message(n shownNode, previous *namedNode) (Message, error) {
 	return m, nil
 }
 
+// messageOf returns a view of the entry's line.
 func messageOf(e *entry, text string) Message {
 	m := Message{
 		Type: e.kind, Subtype: e.subtype, UUID: e.uuid, SessionID: e.sessionID, Timestamp: e.timestamp,
-		IsMeta: e.meta || e.summary, IsCompactSummary: e.summary,
+		Marks: Marks{IsMeta: e.meta || e.summary, IsCompactSummary: e.summary},
 	}
 	wrap := func(role string, content gjson.Result) json.RawMessage {
 		return json.RawMessage(`{"role":"` + role + `","content":` + cmp.Or(content.Raw, `""`) + `}`)
@@ -165,7 +168,7 @@ func messageOf(e *entry, text string) Message {
 		m.Type, m.IsQueuedCommand, m.UUID = "user", true, cmp.Or(queued.Get("source_uuid").Str, e.uuid)
 		m.Message, m.Origin = wrap("user", queued.Get("prompt")), json.RawMessage(queued.Get("origin").Raw)
 	default:
-		m.Message, m.Origin, m.InterruptedByShutdown = json.RawMessage(e.message), json.RawMessage(e.origin), e.shutDown
+		m.Message, m.Origin, m.InterruptedByShutdown = bytesOf(e.message), json.RawMessage(e.origin), e.shutDown
 		if !strings.HasPrefix(e.message, "{") {
 			m.Message = wrap(e.kind, gjson.Parse(e.message))
 		}

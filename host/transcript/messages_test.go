@@ -200,6 +200,18 @@ func TestLinesLongerThanTheBuffer(t *testing.T) {
 	}
 }
 
+func TestALinePastTheLimitIsSkipped(t *testing.T) {
+	s, w := newScratch(t), New(1, "/p")
+	w.Exchange("q1", "a1")
+	s.save(w)
+	check(t, os.Truncate(w.Path(s.ConfigDir), transcript.MaxLineBytes+4096))
+	w.Line("")
+	w.Exchange("q2", "a2")
+	s.save(w)
+	same(t, s.said(w.ID, transcript.MessageOptions{}), "q1 a1 q2 a2")
+	same(t, s.warnings, []string{w.Path(s.ConfigDir) + ":3: skipped a damaged line and kept the rest"})
+}
+
 func TestSubagentsInBothLayouts(t *testing.T) {
 	s, w, current, older, foreign := newScratch(t), New(1, "/p"), New(1, "/p"), New(1, "/p"), New(2, "/p")
 	current.AgentID, older.AgentID, foreign.AgentID = "new", "old", "foreign"

@@ -36,7 +36,7 @@ type Match struct {
 // DefaultMatches is a fair number of matches to keep for each conversation.
 const DefaultMatches = 3
 
-// Search returns the conversations, newest first, in which a prompt, a reply, a tool
+// Search returns the conversations, newest first, in which the title, a prompt, a reply, a tool
 // call or its result contains text, in any case. Each has at most matches Matches.
 func Search(ctx context.Context, history History, text string, filter Filter, matches int) ([]Hit, error) {
 	if strings.TrimSpace(text) == "" {
@@ -63,6 +63,7 @@ func Search(ctx context.Context, history History, text string, filter Filter, ma
 		found, errs := make([]Hit, len(batch)), make([]error, len(batch))
 		inParallel(len(batch), func(i int) {
 			found[i] = Hit{Info: batch[i], Matches: []Match{}}
+			q.inContent(&found[i], gjson.Result{Type: gjson.String, Str: batch[i].CustomTitle}, Match{Role: "title"})
 			errs[i] = search(&found[i])
 		})
 		if err := cmp.Or(context.Cause(ctx), cmp.Or(errs...)); err != nil {
@@ -75,14 +76,14 @@ func Search(ctx context.Context, history History, text string, filter Filter, ma
 
 type query struct {
 	lower string
-	// plain is the longest part of the text that JSON never escapes, so that most lines need no decoding.
+	// plain is the longest word of the text, which JSON never escapes, so that most lines need no decoding.
 	plain   []byte
 	matches int
 }
 
 func newQuery(text string, matches int) *query {
 	q := &query{lower: strings.ToLower(text), matches: matches}
-	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return r > 127 || !isAlphanumeric(byte(r)) && r != ' ' }) {
+	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return r > 127 || !isAlphanumeric(byte(r)) }) {
 		if len(part) > len(q.plain) {
 			q.plain = bytes.ToLower([]byte(part))
 		}
@@ -149,7 +150,7 @@ func containsFolded(text string, lower []byte) bool {
 	for {
 		n := copy(window[:], text)
 		for i, c := range window[:n] {
-			window[i] = c | 0x20 // which leaves digits and spaces as they are
+			window[i] = c | 0x20 // which leaves digits as they are
 		}
 		if found := bytes.Contains(window[:n], lower); found || n == len(text) {
 			return found

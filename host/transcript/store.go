@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -25,6 +26,8 @@ type Store struct {
 	CacheDir string
 	// Within, if set, holds the only projects in which an id is looked for, with their worktrees.
 	Within []string
+	// Finder, if set, remembers where listings found conversations.
+	Finder *Finder
 	// Warn is told, from any goroutine, about what was skipped because it is damaged. It may be nil.
 	Warn func(text string)
 }
@@ -119,14 +122,10 @@ func (s *Store) copies(id string) ([]*file, error) {
 		return nil, err
 	}
 	var found []*file
-	name, within := id+extension, scopeOf(Filter{Dirs: s.Within})
+	within := scopeOf(Filter{Dirs: s.Within})
 	for _, folder := range folders {
-		if !within.reaches(folder) {
-			continue
-		}
-		path := filepath.Join(s.projectsDir(), folder, name)
-		if stamp, ok := stampOf(path); ok {
-			found = append(found, &file{path: path, folder: folder, name: name, sessionID: id, hasSidecars: true, stamp: stamp})
+		if within.reaches(folder) {
+			found = s.appendFile(found, conversationFile(folder, id))
 		}
 	}
 	if len(found) == 0 {
@@ -135,8 +134,36 @@ func (s *Store) copies(id string) ([]*file, error) {
 	return found, nil
 }
 
+// A Finder saves looking in every project's folder for a conversation that was just listed. Stores may share one.
+type Finder struct{ folders sync.Map }
+
+func (s *Store) remember(f *file) {
+	if s.Finder != nil {
+		s.Finder.folders.Store(f.sessionID, f.folder)
+	}
+}
+
+func (s *Store) recall(id string) *file {
+	if s.Finder == nil {
+		return nil
+	}
+	if folder, known := s.Finder.folders.Load(id); known && scopeOf(Filter{Dirs: s.Within}).reaches(folder.(string)) {
+		if found := s.appendFile(nil, conversationFile(folder.(string), id)); found != nil {
+			return found[0]
+		}
+	}
+	return nil
+}
+
+func conversationFile(folder, id string) file {
+	return file{folder: folder, name: id + extension, sessionID: id, hasSidecars: true}
+}
+
 // find returns the copy that was written last.
 func (s *Store) find(id string) (*file, error) {
+	if f := s.recall(id); f != nil {
+		return f, nil
+	}
 	found, err := s.copies(id)
 	if err != nil {
 		return nil, err

@@ -73,7 +73,7 @@ func (s *Store) toolCallsIn(ctx context.Context, r record, copies bool, visit fu
 		return err
 	}
 	defer source.Close()
-	call := ToolCall{SessionID: r.conversationID(), AgentID: r.agentID, Project: r.Cwd, Cwd: r.Cwd, PermissionMode: "default"}
+	call := ToolCall{SessionID: r.conversationID(), AgentID: r.agentID, Project: r.project, Cwd: r.Cwd, PermissionMode: "default"}
 	call.Transcript = filepath.Join(s.projectsDir(), r.folder, call.SessionID+extension)
 	if r.agentID != "" {
 		call.AgentType = readSmallJSON(r.sidecarDir() + metadataExtension).Get("agentType").Str

@@ -307,10 +307,10 @@ func (t *tree) withParallelCalls(branch []place) []place {
 }
 
 // entryAt reads a node's line into memory of its own.
-func (t *tree) entryAt(p place) (e entry, text []byte, err error) {
-	text = make([]byte, t.nodes[p].length)
-	if _, err = t.source.ReadAt(text, t.nodes[p].offset); err == nil && !e.parse(view(text)) {
+func (t *tree) entryAt(p place) (e entry, text string, err error) {
+	own := make([]byte, t.nodes[p].length)
+	if _, err = t.source.ReadAt(own, t.nodes[p].offset); err == nil && !e.parse(view(own)) {
 		err = errRewritten
 	}
-	return e, text, err
+	return e, view(own), err
 }

@@ -156,7 +156,7 @@ func (t *tally) add(owner record, r *reply) {
 	case "model":
 		key = append(key, model...)
 	case "project":
-		key = append(key, owner.Cwd...)
+		key = append(key, owner.project...)
 	case "branch":
 		key = append(key, owner.Replies.Labels[r.fields[branchLabel]]...)
 	case "conversation":

@@ -43,7 +43,9 @@ func TestEachMessageAndCallCountsOnce(t *testing.T) {
 	fork.Time, fork.Branch, fork.Usage = agent.Time, "topic", `{"input_tokens":1,"output_tokens":200}`
 	fork.Reply(Bash("C", "c"))
 	agent.AgentID, agent.Model, agent.Usage = "helper", "claude-haiku-4-5", `{"input_tokens":1,"output_tokens":3000}`
+	agent.Cwd = "/p/worktree"
 	agent.Reply(Bash("D", "d"))
+	agent.Cwd = "/p"
 	s.save(w, agent, fork)
 	_, err := s.Fork(t.Context(), fork.ID, transcript.ForkOptions{})
 	check(t, err)

@@ -1,10 +1,12 @@
 declare module "agoja/native" {
-  import type { SessionStoreEntry, StoredMessage, StoredMessageOptions, StoredSession } from "agoja";
+  import type { SessionStoreEntry, StoredMessageOptions, StoredSession } from "agoja";
+  import type { SessionMessage } from "@anthropic-ai/claude-agent-sdk";
 
   export function projectKey(dir: string): string;
   /** null if the entries hold no conversation. */
   export function describeEntries(id: string, entries: SessionStoreEntry[]): StoredSession | null;
-  export function messagesOfEntries(entries: SessionStoreEntry[], options: StoredMessageOptions): StoredMessage[];
+  export function messagesOfEntries(entries: SessionStoreEntry[], options: StoredMessageOptions): SessionMessage[];
+  export function messagesOnDisk(id: string, options: StoredMessageOptions): Promise<SessionMessage[]>;
   export function forkEntries(
     id: string,
     entries: SessionStoreEntry[],

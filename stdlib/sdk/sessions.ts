@@ -1,8 +1,8 @@
 // The official SDK's session functions, over `sessions` or over a store.
 
 import type * as SDK from "@anthropic-ai/claude-agent-sdk";
-import { type StoredMessage, type StoredSession, sessions } from "agoja";
-import { describeEntries, exportSession, forkEntries, messagesOfEntries, projectKey } from "agoja/native";
+import { type StoredSession, sessions } from "agoja";
+import { describeEntries, exportSession, forkEntries, messagesOfEntries, messagesOnDisk, projectKey } from "agoja/native";
 import { infoOfSummary } from "./store.ts";
 
 export { foldSessionSummary, InMemorySessionStore } from "./store.ts";
@@ -37,21 +37,9 @@ function missing(id: string, { dir }: Place, anywhere = "") {
 const change = (id: string, place: Place, done: Promise<void>) =>
   done.catch(missing(id, place, " in any project directory"));
 
-// What `sessions` gives is fresh, so its own fields can be taken off in place, which is quicker than a copy.
 function plainInfo(info: StoredSession): SDK.SDKSessionInfo {
   delete info.path;
   return info;
-}
-
-function plainMessages(messages: Partial<StoredMessage>[]) {
-  for (const message of messages) {
-    delete message.content;
-    delete message.role;
-    delete message.parentUuid;
-    if (message.type === "system") delete message.message;
-    delete message.subtype;
-  }
-  return messages as SDK.SessionMessage[];
 }
 
 async function describeStored(store: SDK.SessionStore, id: string, place: Place, mtime?: number) {
@@ -99,8 +87,8 @@ export async function getSessionMessages(id: string, options: SDK.GetSessionMess
   const { sessionStore, includeSystemMessages } = options;
   const wanted = { ...onDisk(options), ...pageOf(options), includeSystemMessages };
   if (sessionStore)
-    return plainMessages(messagesOfEntries((await sessionStore.load(keyOf(id, options))) ?? [], wanted));
-  return plainMessages(await sessions.messages(id, wanted).catch(noneIfMissing));
+    return messagesOfEntries((await sessionStore.load(keyOf(id, options))) ?? [], wanted);
+  return messagesOnDisk(id, wanted).catch(noneIfMissing);
 }
 
 async function storedSubagents(store: SDK.SessionStore, key: SDK.SessionKey) {
@@ -125,14 +113,14 @@ export async function getSubagentMessages(id: string, agentId: string, options: 
   if (!isId(id) || !agentId) return [];
   const store = options.sessionStore;
   const wanted = { ...onDisk(options), ...pageOf(options), agentId };
-  if (!store) return plainMessages(await sessions.messages(id, wanted).catch(noneIfMissing));
+  if (!store) return messagesOnDisk(id, wanted).catch(noneIfMissing);
   const key = keyOf(id, options);
   const subpath = (await storedSubagents(store, key)).get(agentId) ?? `subagents/agent-${agentId}`;
   const entries = (await store.load({ ...key, subpath })) ?? [];
   const { toolUseId = null, parentAgentId = null } = entries.findLast(({ type }) => type === "agent_metadata") ?? {
     type: "",
   };
-  return plainMessages(messagesOfEntries(entries, wanted)).map(
+  return messagesOfEntries(entries, wanted).map(
     (message) => ({ ...message, parent_tool_use_id: toolUseId, parent_agent_id: parentAgentId }) as SDK.SessionMessage,
   );
 }

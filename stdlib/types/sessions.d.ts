@@ -28,14 +28,11 @@ declare module "agoja" {
     timestamp?: string;
     /** Always a list. A reply is one message for each block. */
     content: (TextBlock | ImageBlock | ThinkingBlock | ToolUseBlock | ToolResultBlock)[];
-    /** As the API had it. */
+    /** As the API had it. `usage` and its other fields come with the option `raw`. */
     message: { role: string; content: unknown; id?: string; model?: string; usage?: ApiUsage };
     type: "user" | "assistant" | "system";
     subtype?: string;
     session_id: string;
-    /** For a subagent's message, the call that started the subagent. */
-    parent_tool_use_id: string | null;
-    parent_agent_id: string | null;
     isCompactSummary?: true;
     /** A prompt that was typed while a turn ran. */
     isQueuedCommand?: true;
@@ -105,6 +102,8 @@ declare module "agoja" {
     /** Goes back past compactions, to the first prompt. */
     includeCompacted?: boolean;
     includeSystemMessages?: boolean;
+    /** Gives each `message` whole, which is slower. */
+    raw?: boolean;
   }
 
   /** The CLI's stored conversations. An unknown id rejects with the code `not_found`, except in `get`. */

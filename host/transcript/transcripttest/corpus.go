@@ -19,13 +19,13 @@ func Corpus(configDir string, count int) error {
 		tools = append(tools, fmt.Sprintf(`{"name":"Tool%d","description":%s,"input_schema":{"type":"object","properties":{"path":{"type":"string","description":%s}},"required":["path"]}}`,
 			i, Quote(prose(random, 1000)), Quote(prose(random, 100))))
 	}
-	toolList, skills, system := "["+strings.Join(tools, ",")+"]", Quote(prose(random, 13_000)), Quote(prose(random, 11_000))
+	toolList, skills, system := "["+strings.Join(tools, ",")+"]", Quote(prose(random, 6500)), Quote(prose(random, 11_000))
 	for n := range count {
 		w := New(n+1, fmt.Sprintf("/work/project-%d", n%30))
 		w.Time = w.Time.Add(time.Duration(n) * 60 * 24 * time.Hour / time.Duration(count))
 		prompt := prose(random, 80)
 		w.Prompt(prompt)
-		w.Entry(`"attachment":{"type":"skill_listing","content":` + skills + `},"type":"attachment"`)
+		w.Entry(`"attachment":{"type":"skill_listing","content":` + skills + `},"type":"attachment","rendered":` + skills)
 		w.Line(`{"type":"api-request-shape","tools":` + toolList + `}`)
 		for round := range RoundsEach {
 			if w.round(random); round == 0 {

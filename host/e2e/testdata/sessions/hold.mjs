@@ -24,6 +24,9 @@ assert.deepEqual(said(await sessions.messages(id, { agentId: agent.agentId })), 
   "sub done",
 ]);
 
+const [reply] = await sessions.messages(id, { offset: 1, limit: 1, raw: true });
+assert.deepEqual([reply.role, reply.content[0].text, reply.message.usage.output_tokens], ["assistant", "looking", 10]);
+
 const early = await sessions.fork(id, { upToMessageId: first.lastMessageId, title: "early fork" });
 assert.equal(said(await sessions.messages(early.sessionId)).at(-1), "all done");
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -40,13 +41,12 @@ func (h *Host) newReloader(script *bindings.Script, program *modules.Program, sh
 	return &reloader{host: h, script: script, name: shortPath(h.config.Dir, program.Entry), compiler: compiler, showError: showError}
 }
 
-// basis returns what a save must change in order to matter. It is nil while the first
-// version's top level is running, since that may yet turn out to take turns.
+// basis returns what a save must change in order to matter. It is nil until the script has started.
 func (r *reloader) basis() *bundle.Basis {
 	switch current := r.script.Current(); {
 	case r.refused != nil:
 		return r.refused
-	case current == nil || !current.Loaded() && !current.TookTurn():
+	case current == nil:
 		return nil
 	default:
 		return current.Basis()
@@ -65,18 +65,32 @@ func (r *reloader) run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		r.reload(ctx, files, changed)
+		if r.awaitTopLevel(ctx); ctx.Err() == nil {
+			r.reload(ctx, files, changed)
+		}
+	}
+}
+
+// awaitTopLevel waits while the first version's top level is running, since it may yet turn out to take turns.
+func (r *reloader) awaitTopLevel(ctx context.Context) {
+	const tick, tellAfter = 10 * time.Millisecond, 100
+	first := r.script.Current()
+	for ticks := 0; !first.Loaded() && !first.TookTurn() && ctx.Err() == nil; ticks++ {
+		if ticks == tellAfter {
+			r.host.notify(event.Notice, "%s is still running its top level, and will be reloaded when that ends.", r.name)
+		}
+		time.Sleep(tick)
 	}
 }
 
 func (r *reloader) reload(ctx context.Context, files fileWatch, changed []string) {
-	old, events := r.script.Current(), r.host.config.Events
+	old := r.script.Current()
 	program, err := r.compiler.Compile()
 	basis := modules.BasisOf(program, err)
 	if old.TookTurn() && r.script.Main() != "" && err == nil {
 		r.refused = &basis
-		events.Emit(event.Event{Kind: event.Warning, Text: r.name + " takes turns at its top level, so it was not reloaded; " +
-			"move the turns into the default export, or the hooks into a --hooks file"})
+		r.host.notify(event.Warning, "%s takes turns at its top level, so it was not reloaded; "+
+			"move the turns into the default export, or the hooks into a --hooks file", r.name)
 		return
 	}
 	var version *bindings.Version
@@ -85,7 +99,7 @@ func (r *reloader) reload(ctx context.Context, files fileWatch, changed []string
 		basis = *version.Basis()
 	}
 	if err == nil {
-		if err = checkNotEmptied(old, version); err != nil {
+		if err = checkNotEmptied(old, version, changed); err != nil {
 			version.Retire()
 		}
 	}
@@ -95,14 +109,14 @@ func (r *reloader) reload(ctx context.Context, files fileWatch, changed []string
 	case err != nil:
 		r.refused = &basis
 		r.showError(err)
-		events.Emit(event.Event{Kind: event.Warning, Text: r.name + " was not reloaded; its last good version stays in force"})
+		r.host.notify(event.Warning, "%s was not reloaded; its last good version stays in force", r.name)
 	default:
 		r.refused = nil
 		version.Activate()
 		for i, path := range changed {
 			changed[i] = shortPath(r.host.config.Dir, path)
 		}
-		events.Emit(event.Event{Kind: event.Notice, Text: describeReload(r.name, changed, old, version)})
+		r.host.notify(event.Notice, "%s", describeReload(r.name, changed, old, version))
 	}
 }
 
@@ -138,10 +152,15 @@ func (r *reloader) stage(ctx context.Context, files fileWatch, program *modules.
 }
 
 // checkNotEmptied refuses what an editor leaves on disk in the middle of a save.
-func checkNotEmptied(old, next *bindings.Version) error {
+func checkNotEmptied(old, next *bindings.Version, changed []string) error {
 	hadHandlers, hasHandlers := len(old.Table().Handlers()) > 0, len(next.Table().Handlers()) > 0
 	if !hasHandlers && (hadHandlers || len(old.Tools()) > 0 && len(next.Tools()) == 0) {
 		return fmt.Errorf("%s has no handler left; to go on without any, start the run again", next.Program.Entry)
+	}
+	for _, path := range changed {
+		if info, err := os.Stat(path); err == nil && info.Size() == 0 && len(next.Table().Handlers()) < len(old.Table().Handlers()) {
+			return fmt.Errorf("%s is empty, and its handlers are gone; if that is meant, remove its import", path)
+		}
 	}
 	return nil
 }

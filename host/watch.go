@@ -72,7 +72,7 @@ func (w *watchSession) attempt(ctx context.Context, programs []*modules.Program)
 			r := h.newReloader(s, programs[i], w.ShowError)
 			background.Go(func() {
 				if err := r.run(h.ctx); h.ctx.Err() == nil {
-					h.config.Events.Emit(event.Event{Kind: event.Warning, Text: r.name + " is no longer reloaded: " + err.Error()})
+					h.notify(event.Warning, "%s is no longer reloaded: %v", r.name, err)
 				}
 			})
 		}

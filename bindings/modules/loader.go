@@ -94,7 +94,13 @@ func (g *graph) run(program *Program, done func(goja.Value)) goja.Value {
 
 func (g *graph) evaluate(program *Program) goja.Value {
 	promise, resolve, reject := g.vm.NewPromise()
-	g.l.Await(g.run(program, func(namespace goja.Value) { loop.Check(resolve(namespace)) }), func(thrown goja.Value, fulfilled bool) {
+	done := func(namespace goja.Value) {
+		if program.RunsItself && g.isMain(program.File) {
+			namespace = g.vm.NewObject() // or its main function, if exported, would run a second time
+		}
+		loop.Check(resolve(namespace))
+	}
+	g.l.Await(g.run(program, done), func(thrown goja.Value, fulfilled bool) {
 		if !fulfilled {
 			loop.Check(reject(thrown))
 		}

@@ -44,6 +44,8 @@ type Bundle struct {
 	File string `json:"file"`
 	// Inputs are the real paths of the files in it, sorted.
 	Inputs []string `json:"inputs"`
+	// RunsItself says that the entry has a top-level "if (import.meta.main)" or the like.
+	RunsItself bool `json:"runsItself,omitzero"`
 	// Basis is what was found on disk.
 	Basis     Basis  `json:"basis"`
 	Code      string `json:"-"`
@@ -76,8 +78,9 @@ type builder struct {
 	shared map[string]bool
 	survey *survey
 
-	mu     sync.Mutex
-	inputs map[string]bool
+	mu         sync.Mutex
+	inputs     map[string]bool
+	runsItself bool
 }
 
 // Build bundles entry, which is agoja:NAME or a path from dir. A fault in the script is an *Error.
@@ -112,7 +115,7 @@ func (b *builder) bundle() (*Bundle, error) {
 		return nil, err
 	}
 	return &Bundle{
-		Entry: b.entry, File: b.file, Inputs: slices.Sorted(maps.Keys(b.inputs)), Basis: b.survey.basis(),
+		Entry: b.entry, File: b.file, Inputs: slices.Sorted(maps.Keys(b.inputs)), Basis: b.survey.basis(), RunsItself: b.runsItself,
 		Code: code, SourceMap: finishSourceMap(output(result, ".map"), b.root()), metafile: result.Metafile,
 	}, nil
 }

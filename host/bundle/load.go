@@ -86,15 +86,22 @@ func (b *builder) loadFile(args api.OnLoadArgs) api.OnLoadResult {
 	if err != nil {
 		return refuseFile(err)
 	}
+	text := strings.TrimPrefix(string(data), "\ufeff")
 	b.mu.Lock()
 	b.inputs[path] = true
+	b.runsItself = b.runsItself || path == b.file && findStatement(mainTest(), text) != nil
 	b.mu.Unlock()
-	text := strings.TrimPrefix(string(data), "\ufeff")
 	if loader != api.LoaderJSON && loader != api.LoaderText {
 		text = b.adapt(path, text, loader)
 	}
 	return api.OnLoadResult{Contents: &text, Loader: loader}
 }
+
+// mainTest matches the ways in which a Node script asks whether it is the one being run.
+var mainTest = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^if ?\((import\.meta\.main\)|require\.main ==|module ===? require\.main|!module\.parent|` +
+		`.*process\.argv\[1\].* ===? .*import\.meta|.*import\.meta.* ===? .*process\.argv\[1\])`)
+})
 
 var importStatement = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?m)^[ \t]*import(\s*["'{*]|\s+[\w$]+\s*(,\s*[{*]|from\s*["']))`)

@@ -189,6 +189,10 @@ func TestReloadFollowsEveryKindOfSave(t *testing.T) {
 	p.Write("real/lib/computed.ts", `export const word = "edited"`)
 	c.Expect("loaded edited")
 	c.Expect("Reloaded guard.ts (real/lib/computed.ts changed): 1 hook")
+	reloadReplace(t, p, "real/lib/computed.ts", reloadGuard(`"also"`))
+	c.Expect("2 hooks; added PreToolUse(Bash)")
+	p.Write("real/lib/computed.ts", "")
+	c.Expect("computed.ts is empty, and its handlers are gone")
 	reloadQuit(t, c)
 	if _, after, _ := strings.Cut(c.Stdout(), "no more ticks"); strings.Contains(strings.ReplaceAll(after, "no more ticks", ""), "tick") {
 		t.Error("the timer of a replaced version went on")

@@ -83,7 +83,7 @@ func TestSessionsCommands(t *testing.T) {
 
 	sessionsRun(t, p, "sessions show 0", 1, "2 conversations have an id that starts with")
 	sessionsRun(t, p, "sessions show ../x", 1, "is not a conversation id")
-	sessionsRun(t, p, "sessions usage --by modle", 2, `did you mean "model"`)
+	sessionsRun(t, p, "sessions usage --by models", 2, `did you mean "model"`)
 	sessionsRun(t, p, "sessions list --since yesterday", 2, "such as 90m")
 	sessionsRun(t, p, "sessions serach x", 2, `did you mean "search"`)
 

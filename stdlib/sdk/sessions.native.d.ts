@@ -1,6 +1,6 @@
 declare module "agoja/native" {
-  import type { SessionStoreEntry, StoredMessageOptions, StoredSession } from "agoja";
   import type { SessionMessage } from "@anthropic-ai/claude-agent-sdk";
+  import type { SessionStoreEntry, StoredMessageOptions, StoredSession } from "agoja";
 
   export function projectKey(dir: string): string;
   /** null if the entries hold no conversation. */

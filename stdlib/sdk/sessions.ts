@@ -2,7 +2,14 @@
 
 import type * as SDK from "@anthropic-ai/claude-agent-sdk";
 import { type StoredSession, sessions } from "agoja";
-import { describeEntries, exportSession, forkEntries, messagesOfEntries, messagesOnDisk, projectKey } from "agoja/native";
+import {
+  describeEntries,
+  exportSession,
+  forkEntries,
+  messagesOfEntries,
+  messagesOnDisk,
+  projectKey,
+} from "agoja/native";
 import { infoOfSummary } from "./store.ts";
 
 export { foldSessionSummary, InMemorySessionStore } from "./store.ts";
@@ -86,8 +93,7 @@ export async function getSessionMessages(id: string, options: SDK.GetSessionMess
   if (!isId(id)) return [];
   const { sessionStore, includeSystemMessages } = options;
   const wanted = { ...onDisk(options), ...pageOf(options), includeSystemMessages };
-  if (sessionStore)
-    return messagesOfEntries((await sessionStore.load(keyOf(id, options))) ?? [], wanted);
+  if (sessionStore) return messagesOfEntries((await sessionStore.load(keyOf(id, options))) ?? [], wanted);
   return messagesOnDisk(id, wanted).catch(noneIfMissing);
 }
 

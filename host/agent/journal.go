@@ -1,9 +1,11 @@
 package agent
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -47,11 +49,38 @@ func NewJournal(run *flow.Run, events event.Sink) *Journal {
 	return j
 }
 
-// recordedTurn is a turn's outcome in the journal.
+// recordedTurn is a turn's outcome in the journal. Its messages are spliced in and
+// cut out as they are, since they may be large and the backend has checked them.
 type recordedTurn struct {
-	Result   Result            `json:"result"`
-	Messages []json.RawMessage `json:"messages"`
-	Error    *Error            `json:"error,omitzero"`
+	turnOutcome
+	messages []json.RawMessage
+}
+
+type turnOutcome struct {
+	Result Result `json:"result"`
+	Error  *Error `json:"error,omitzero"`
+}
+
+// MarshalJSON gives an array of the outcome and then the messages.
+func (t recordedTurn) MarshalJSON() ([]byte, error) {
+	outcome, err := json.Marshal(t.turnOutcome)
+	parts := [][]byte{[]byte("["), outcome}
+	for _, message := range t.messages {
+		parts = append(parts, []byte(","), message)
+	}
+	return bytes.Join(append(parts, []byte("]")), nil), err
+}
+
+func (t *recordedTurn) UnmarshalJSON(text []byte) error {
+	for _, part := range gjson.ParseBytes(text).Array() {
+		t.messages = append(t.messages, json.RawMessage(part.Raw))
+	}
+	if len(t.messages) == 0 {
+		return errors.New("it has no outcome")
+	}
+	outcome := t.messages[0]
+	t.messages = t.messages[1:]
+	return json.Unmarshal(outcome, &t.turnOutcome)
 }
 
 // Record is a Recorder.
@@ -76,7 +105,7 @@ func (j *Journal) Record(ctx context.Context, request *Request, live RunFunc) Ru
 		if marks := marksIn(call.Notes()); len(marks) > 0 && marks[len(marks)-1].Over {
 			j.skipTo(trail, marks[len(marks)-1])
 		}
-		for _, message := range turn.Messages {
+		for _, message := range turn.messages {
 			request.Emit(Message{Type: gjson.GetBytes(message, "type").Str, JSON: message, Replayed: true})
 		}
 		if turn.Result.Replayed = true; turn.Error != nil {
@@ -126,7 +155,7 @@ func (j *Journal) take(call *flow.Call, trail *trail, request Request, live RunF
 	request.Emit = func(m Message) {
 		mu.Lock()
 		if m.Type != "stream_event" {
-			turn.Messages = append(turn.Messages, m.JSON)
+			turn.messages = append(turn.messages, m.JSON)
 		}
 		if m.Type == "assistant" && !here.Answered && gjson.GetBytes(m.JSON, "message.model").Str != "<synthetic>" {
 			here.Answered = true

@@ -6,7 +6,6 @@ package flow
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"strconv"
 
@@ -155,7 +154,7 @@ func (c *Call) replayInto(result any) error {
 	n, run := c.node, c.node.run
 	done, err := run.journal.read(n.ended)
 	if err == nil && done.Value != nil {
-		err = json.Unmarshal(done.Value, result)
+		err = decodeValue(done.Value, result)
 	}
 	if err != nil {
 		return run.halt(fmt.Errorf("cannot replay a recorded %s: %w", n.kind, err))
@@ -221,7 +220,7 @@ func (c *Call) finish(result any, failure error) error {
 	if failure != nil && n.paid() && CheckBudget(c.ctx) != nil {
 		return run.journal.append(record{Op: opPause, ID: n.id})
 	}
-	value, err := json.Marshal(result)
+	value, err := encodeValue(result)
 	if err != nil {
 		return run.halt(fmt.Errorf("cannot record the result of a %s: %w", n.kind, err))
 	}

@@ -2,9 +2,9 @@ package flow
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"sync"
@@ -68,7 +68,7 @@ func (j *journal) reopen(visit func(*record, span) error) (err error) {
 	if err := j.open(0); err != nil {
 		return err
 	}
-	if j.end, err = scan(j.file, "", visit); err != nil {
+	if j.end, err = scan(j.file, shapesReplay, visit); err != nil {
 		return unreadable(j.dir, err)
 	}
 	return nil
@@ -102,7 +102,7 @@ func (j *journal) isKept() bool {
 // append hands r to the system, where it survives the process but not yet a power cut.
 func (j *journal) append(r record) error {
 	r.Time = time.Now().UTC()
-	object, err := json.Marshal(r)
+	parts, err := r.encode()
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.err != nil {
@@ -110,9 +110,18 @@ func (j *journal) append(r record) error {
 	} else if err != nil {
 		return j.fail(err)
 	}
-	var line []byte
-	line, j.end.sum = seal(object, j.end.sum)
-	j.pending = append(j.pending, line...)
+	for _, part := range parts {
+		j.end.sum = crc32.Update(j.end.sum, crc32.IEEETable, part)
+	}
+	j.pending = fmt.Appendf(j.pending, sumFormat, j.end.sum)
+	for _, part := range parts {
+		if len(part) < maxUnkept {
+			j.pending = append(j.pending, part...)
+		} else if err := errors.Join(j.flush(), j.write(part)); err != nil { // it is too large to be worth copying
+			return j.err
+		}
+	}
+	j.pending = append(j.pending, '\n')
 	if j.file == nil && len(j.pending) < maxUnkept {
 		return nil
 	}
@@ -120,16 +129,24 @@ func (j *journal) append(r record) error {
 }
 
 func (j *journal) flush() error {
-	if j.file == nil {
+	text := j.pending
+	j.pending = j.pending[:0]
+	return j.write(text)
+}
+
+func (j *journal) write(text []byte) error {
+	if j.err == nil && j.file == nil {
 		if err := j.create(); err != nil {
 			return j.fail(err)
 		}
 	}
-	if _, err := j.file.WriteAt(j.pending, j.end.size); err != nil {
+	if j.err != nil {
+		return j.err
+	}
+	if _, err := j.file.WriteAt(text, j.end.size); err != nil {
 		return j.fail(err)
 	}
-	j.end.size += int64(len(j.pending))
-	j.pending = nil
+	j.end.size += int64(len(text))
 	return nil
 }
 
@@ -185,8 +202,8 @@ func (j *journal) read(at span) (*record, error) {
 	if _, err := j.file.ReadAt(line, at.offset); err != nil {
 		return nil, unreadable(j.dir, err)
 	}
-	var r record
-	return &r, json.Unmarshal(line, &r)
+	r, err := decode(line)
+	return &r, err
 }
 
 var errEnded = errors.New("the run has ended")

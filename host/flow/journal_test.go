@@ -3,6 +3,7 @@ package flow
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -144,7 +145,7 @@ func TestJournalsArePrivateAndHoldNoTokens(t *testing.T) {
 	}
 	_ = r.attempt(script("hunter2", "vanilla"))
 	_ = r.attempt(script("hunter3", "vanilla"))
-	wantError(t, r.attempt(script("hunter3", "mint")), "FLAVOUR")
+	r.wantChange(r.attempt(script("hunter3", "mint")), "FLAVOUR")
 	if text := string(r.journalText()); runs != 1 || strings.Contains(text, "hunter") || strings.Contains(text, "vanilla") {
 		t.Errorf("it ran %d times and stored:\n%s", runs, text)
 	}
@@ -186,4 +187,22 @@ func TestFormat1Resumes(t *testing.T) {
 		t.Fatalf("it reads as %+v, %v", summary, err)
 	}
 	_ = r.attempt(script, "do b", "last")
+}
+
+func TestOutcomesOfAnySizeComeBackWhole(t *testing.T) {
+	r := newRig(t)
+	values := []json.RawMessage{[]byte(`{"size":1,"value":2}`), []byte("[1,\n2]"), []byte(`"` + strings.Repeat("é", maxUnkept) + `"`)}
+	for attempt := range 2 {
+		_ = r.attempt(func(ctx context.Context) error {
+			for i, value := range values {
+				failure := &Failure{Message: "m", Properties: map[string]any{"size": 3, "value": 4}}
+				call := Begin(ctx, Shell, map[string]int{"size": i})
+				got, err := Do(call, func() (json.RawMessage, error) { return value, failure })
+				if attempt == 1 && (!call.Replayed() || err.Error() != "m" || !bytes.Equal(got, bytes.ReplaceAll(value, []byte("\n"), nil))) {
+					t.Errorf("value %d came back as %.40s, %v", i, got, err)
+				}
+			}
+			return nil
+		})
+	}
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"agoja/host/event"
 )
 
 // A rig runs a script, written in Go, again and again as one run.
@@ -18,6 +20,7 @@ type rig struct {
 
 	mu      sync.Mutex
 	live    []string
+	told    string
 	failing map[string]bool
 	// cutAt is the call in which the process dies.
 	cutAt string
@@ -33,6 +36,11 @@ var errKilled = errors.New("killed")
 // attempt runs script and checks which calls ran live, in any order.
 func (r *rig) attempt(script func(context.Context) error, wantLive ...string) error {
 	r.t.Helper()
+	r.told, r.config.Events = "", func(e event.Event) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.told += e.Text
+	}
 	run, err := r.store.Open(context.Background(), r.config)
 	if err != nil {
 		r.t.Fatal(err)
@@ -120,6 +128,13 @@ func all(waits ...func() error) error {
 	}
 	group.Wait()
 	return errors.Join(failures...)
+}
+
+// wantChange checks that an attempt stopped at a changed request, and showed these parts of it.
+func (r *rig) wantChange(err error, parts ...string) {
+	r.t.Helper()
+	wantError(r.t, err, "--accept-changes")
+	wantError(r.t, errors.New(r.told), parts...)
 }
 
 func wantError(t *testing.T, err error, parts ...string) {

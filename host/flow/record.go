@@ -10,6 +10,8 @@ import (
 	"io"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"agoja/host/event"
 )
 
@@ -40,6 +42,9 @@ type record struct {
 	Version  int       `json:"version,omitzero"`
 	Settings *Settings `json:"settings,omitzero"`
 	Status   Status    `json:"status,omitzero"`
+
+	// Size is the length of a Value that stands last in its line, where it can be written and found without being parsed.
+	Size int `json:"size,omitzero"`
 
 	ID     int    `json:"id,omitzero"`
 	IDs    []int  `json:"ids,omitzero"`
@@ -95,11 +100,51 @@ const (
 	sumLength = len(`{"sum":"00000000",`)
 )
 
-// seal turns a record's JSON into the line that follows one with checksum previous.
-func seal(object []byte, previous uint32) (line []byte, sum uint32) {
-	sum = crc32.Update(previous, crc32.IEEETable, object[1:])
-	line = fmt.Appendf(make([]byte, 0, sumLength+len(object)), sumFormat, sum)
-	return append(append(line, object[1:]...), '\n'), sum
+const valueKey = `,"value":`
+
+// encode returns the parts of the record's line that follow the checksum, without the newline.
+func (r record) encode() ([][]byte, error) {
+	value := r.Value
+	r.Value, r.Size = nil, len(value)
+	head, err := json.Marshal(r)
+	if err != nil {
+		return nil, err
+	} else if value == nil {
+		return [][]byte{head[1:]}, nil
+	}
+	return [][]byte{append(head[1:len(head)-1], valueKey...), value, []byte("}")}, nil
+}
+
+// decode reads a line. The record's Value may be a part of it.
+func decode(line []byte) (r record, err error) {
+	const sizeWithin = 128 // only short fields come before it
+	size := int(gjson.GetBytes(line[:min(len(line), sizeWithin)], "size").Int())
+	end := len(line) - len("}\n")
+	head := end - size - len(valueKey)
+	if size <= 0 || head < 0 {
+		err = json.Unmarshal(line, &r)
+		return r, err
+	}
+	err = json.Unmarshal(append(line[:head:head], '}'), &r)
+	r.Value = line[end-size : end]
+	return r, err
+}
+
+// encodeValue is json.Marshal, but trusts a value that makes its own JSON: checking megabytes of messages is slow.
+func encodeValue(value any) ([]byte, error) {
+	if own, ok := value.(json.Marshaler); ok {
+		if text, err := own.MarshalJSON(); err != nil || bytes.IndexByte(text, '\n') < 0 {
+			return text, err
+		}
+	}
+	return json.Marshal(value)
+}
+
+func decodeValue(text []byte, into any) error {
+	if own, ok := into.(json.Unmarshaler); ok {
+		return own.UnmarshalJSON(text)
+	}
+	return json.Unmarshal(text, into)
 }
 
 // A span is where a line lies in its journal.
@@ -114,14 +159,20 @@ type tail struct {
 	sum  uint32
 }
 
+func anyOp(string) bool { return true }
+
+func onlyAttempts(op string) bool { return op == opAttempt }
+
+func shapesReplay(op string) bool { return op != opEvent && op != opReplay }
+
 // errStopScan ends a scan early.
 var errStopScan = errors.New("stop")
 
-// scan checks every record, and visits those with the operation only, or all for "".
+// scan checks every record, and visits those whose operation is wanted.
 // It leaves out a torn last record; any other fault is an error.
-func scan(file io.Reader, only string, visit func(*record, span) error) (tail, error) {
+func scan(file io.Reader, wanted func(op string) bool, visit func(*record, span) error) (tail, error) {
 	var end tail
-	lines, wanted := bufio.NewReaderSize(file, 64<<10), []byte(`"op":"`+only)
+	lines := bufio.NewReaderSize(file, 64<<10)
 	for number := 1; ; number++ {
 		line, err := lines.ReadBytes('\n')
 		if errors.Is(err, io.EOF) {
@@ -135,9 +186,9 @@ func scan(file io.Reader, only string, visit func(*record, span) error) (tail, e
 		if _, err := lines.Peek(1); !sound && err != nil && !json.Valid(line) {
 			return end, nil
 		}
-		if !sound || bytes.HasPrefix(body, wanted) {
-			var r record
-			err := json.Unmarshal(line, &r)
+		op, _, _ := bytes.Cut(bytes.TrimPrefix(body, []byte(`"op":"`)), []byte(`"`))
+		if !sound || wanted(string(op)) {
+			r, err := decode(line)
 			if r.Version > formatVersion {
 				return end, fmt.Errorf("it has format %d and this agoja reads up to %d; upgrade agoja", r.Version, formatVersion)
 			} else if err != nil || !sound || number == 1 && r.Settings == nil {

@@ -247,7 +247,8 @@ func (r *Run) approve(ctx context.Context, recorded, now *node) error {
 	})
 	switch {
 	case errors.Is(err, event.ErrNoPerson):
-		return r.halt(fmt.Errorf("%s:\n%sTo run it and what follows it again, resume with --accept-changes", what, diff))
+		r.tell(now, event.Warning, what+":\n"+diff)
+		return r.halt(errors.New("stopped before a changed request; to run it and what follows it again, add --accept-changes"))
 	case err != nil:
 		return r.halt(err)
 	case answer != "yes":

@@ -16,7 +16,7 @@ func TestAnEditRerunsWhatFollowsAndUndoingItReplaysNothingStale(t *testing.T) {
 	r := newRig(t)
 	_ = r.attempt(r.sequence("a", "b", "c", "c"), "a", "b", "c", "c")
 	_ = r.attempt(r.sequence("a", "b", "c", "c"))
-	wantError(t, r.attempt(r.sequence("a", "B", "c", "c")), "-prompt: b", "+prompt: B", "--accept-changes")
+	r.wantChange(r.attempt(r.sequence("a", "B", "c", "c")), "-prompt: b", "+prompt: B")
 	_ = r.attempt(r.sequence("a", "b", "c", "c"))
 
 	r.config.AcceptChanges = true
@@ -121,8 +121,8 @@ func TestItemsAreKnownByKey(t *testing.T) {
 	_ = r.attempt(script("a", "b", "b", "c", "d"), "a", "b", "b", "c")
 	_ = r.attempt(script("d", "c", "b", "b"), "c", "d")
 	_ = r.attempt(script("a", "b", "b", "c", "d", "new"), "new")
-	wantError(t, r.attempt(script("edited", "b", "b", "c", "d", "new")), "-prompt: a", "+prompt: edited")
-	wantError(t, r.attempt(script("all", "different")), "--accept-changes")
+	r.wantChange(r.attempt(script("edited", "b", "b", "c", "d", "new")), "-prompt: a", "+prompt: edited")
+	r.wantChange(r.attempt(script("all", "different")))
 }
 
 func TestFanoutsMayStartInAnotherOrder(t *testing.T) {

@@ -68,7 +68,7 @@ func (s Store) Latest(script, dir string) (string, error) {
 	var newest record
 	for _, id := range ids {
 		var first record
-		err := s.scan(id, opAttempt, func(r *record, _ span) error {
+		err := s.scan(id, onlyAttempts, func(r *record, _ span) error {
 			first = *r
 			return errStopScan
 		})
@@ -104,13 +104,13 @@ func (s Store) LastWritten(id string) (time.Time, error) {
 	return info.ModTime(), nil
 }
 
-func (s Store) scan(id, only string, visit func(*record, span) error) error {
+func (s Store) scan(id string, wanted func(op string) bool, visit func(*record, span) error) error {
 	file, err := os.Open(filepath.Join(s.runDir(id), journalName))
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	if _, err := scan(file, only, visit); err != nil {
+	if _, err := scan(file, wanted, visit); err != nil {
 		return unreadable(s.runDir(id), err)
 	}
 	return nil
@@ -118,7 +118,7 @@ func (s Store) scan(id, only string, visit func(*record, span) error) error {
 
 // Settings returns those of the last attempt at the run with that id.
 func (s Store) Settings(id string) (settings Settings, err error) {
-	err = s.scan(id, opAttempt, func(r *record, _ span) error {
+	err = s.scan(id, onlyAttempts, func(r *record, _ span) error {
 		if r.Settings != nil {
 			settings = *r.Settings
 		}
@@ -137,7 +137,7 @@ func (s Store) read(id string, brief bool) (*History, error) {
 	alive := !free && err == nil
 
 	h := &historian{tree: newTree(nil), entries: []Entry{{Depth: -1}}, brief: brief}
-	if err := s.scan(id, "", h.apply); err != nil {
+	if err := s.scan(id, anyOp, h.apply); err != nil {
 		return nil, err
 	}
 	if len(h.Attempts) == 0 {

@@ -194,9 +194,12 @@ func (c *CommandHook) saveState(s *hookScript) error {
 	return record.Save(state)
 }
 
-// Close lets the conversation's other hooks have the scripts' state.
+// Close stops the scripts, and lets the conversation's other hooks have their state.
 func (c *CommandHook) Close() {
 	for _, s := range c.scripts {
+		if s.loaded != nil {
+			s.loaded.Close()
+		}
 		if record := s.record.Load(); record != nil {
 			record.Close()
 		}

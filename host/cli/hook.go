@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 
@@ -20,6 +21,7 @@ import (
 	"agoja/host/agent/codex"
 	"agoja/host/event"
 	"agoja/host/hook"
+	"agoja/host/proc"
 	"agoja/host/settings"
 	"agoja/host/ui"
 )
@@ -28,6 +30,8 @@ const (
 	maxEventBytes = 256 << 20
 	// blockStatus makes either CLI refuse the action, with standard error as the reason.
 	blockStatus = 2
+	// projectVariable is set by Claude Code. Codex has none, and its events' cwd is wherever the model chose to run a command.
+	projectVariable = "CLAUDE_PROJECT_DIR"
 )
 
 func hookCommands(app *App) []*cobra.Command {
@@ -98,11 +102,14 @@ func answerHook(ctx context.Context, backend string, scripts []string, log *hook
 		return cannotAnswer(gjson.GetBytes(text, "hook_event_name").Str, fmt.Errorf("%w; it expects one hook event, as JSON, on standard input", err))
 	}
 
-	// The CLI's folder follows the agent's cd, and a script's path must not.
-	dir, _ := os.Getwd()
-	h, err := host.Open(ctx, host.Config{
-		Dir: cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), dir), Env: os.Environ(), Stdout: log, Stderr: log, Events: log.emit, Backend: backend,
-	})
+	config := host.Config{Env: os.Environ(), Stdout: log, Stderr: log, Events: log.emit, Backend: backend}
+	config.Dir, _ = os.Getwd()
+	if backend == settings.Codex {
+		config.Env = proc.Setenv(config.Env, projectVariable, repositoryOf(config.Dir))
+	}
+	// Claude Code's folder follows the agent's cd, and a script's path must not.
+	config.Dir = cmp.Or(proc.Getenv(config.Env, projectVariable), config.Dir)
+	h, err := host.Open(ctx, config)
 	if err != nil {
 		return cannotAnswer(e.Name, err)
 	}
@@ -121,6 +128,17 @@ func answerHook(ctx context.Context, backend string, scripts []string, log *hook
 		return codexReply(e.Name, d.Answer)
 	}
 	return claudeReply(e.Name, d.Answer)
+}
+
+// repositoryOf returns the top of the git repository that holds dir, or else dir. The home folder's does not count.
+func repositoryOf(dir string) string {
+	home, _ := os.UserHomeDir()
+	for top := dir; top != home && top != filepath.Dir(top); top = filepath.Dir(top) {
+		if _, err := os.Stat(filepath.Join(top, ".git")); err == nil {
+			return top
+		}
+	}
+	return dir
 }
 
 // cannotAnswer blocks, unless the event is known not to be a gate: blocking Stop would send the agent round again.

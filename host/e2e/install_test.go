@@ -32,6 +32,11 @@ func installConverse(t *testing.T, p *agojatest.Project, cli string) {
 	}
 }
 
+func installOnPath(t *testing.T, p *agojatest.Project) {
+	t.Helper()
+	p.Setenv("PATH", filepath.Dir(agojatest.Binary(t))+string(os.PathListSeparator)+os.Getenv("PATH"))
+}
+
 func installTold(p *agojatest.Project, text string) bool { return p.Model.Last().Contains(text) }
 
 func TestInstalledGuardBlocksEvenWithoutItsBinary(t *testing.T) {
@@ -82,7 +87,7 @@ func TestProjectScopeWorksInATeammatesClone(t *testing.T) {
 	for _, name := range []string{"my hooks/guard.ts", ".claude/settings.json"} {
 		p.Write(name, author.Read(name))
 	}
-	p.Setenv("PATH", filepath.Dir(agojatest.Binary(t))+string(os.PathListSeparator)+os.Getenv("PATH"))
+	installOnPath(t, p)
 	if err := os.RemoveAll(author.Dir); err != nil {
 		t.Fatal(err)
 	}
@@ -98,20 +103,33 @@ func TestProjectScopeWorksInATeammatesClone(t *testing.T) {
 	}
 }
 
-func TestReadyMadeScriptsGuardCodexPatches(t *testing.T) {
+func TestReadyMadeScriptsGuardCodex(t *testing.T) {
 	t.Parallel()
-	p := agojatest.New(t,
+	p := agojatest.New(t)
+	p.Write("../other/empty/.keep", "")
+	p.Model.Add(
+		mockmodel.Tool("exec_command", map[string]any{"cmd": "rm -r empty", "workdir": p.Path("../other")}),
 		mockmodel.Tool("Write", map[string]any{"file_path": ".env", "content": "KEY=1"}),
 		mockmodel.Tool("Write", map[string]any{"file_path": "fine.txt", "content": "text"}),
 		mockmodel.Text("done"))
 	p.Setenv("AGOJA_AUDIT_LOG", p.Path("audit.jsonl"))
+	installOnPath(t, p)
+	if result := p.StartCommand(p.Command("git", "init")).Wait(); result.Code != 0 {
+		t.Fatal(result)
+	}
+	config := filepath.Join(p.Home, ".codex/config.toml")
+	p.Write(config, p.Read(config)+fmt.Sprintf("[projects.%q]\ntrust_level = \"trusted\"\n", p.Dir))
 	p.Write("first.ts", installGuard)
-	result := p.MustRun("install", "first.ts", "agoja:guard", "agoja:audit", "--backend=codex", "--scope=user")
-	p.MustRun("uninstall", "first.ts", "--backend=codex", "--scope=user") // the others move up, and must stay trusted
+	p.Write("my policy.ts", `import "agoja:guard";`)
+	result := p.MustRun("install", "first.ts", "my policy.ts", "agoja:audit", "--backend=codex", "--scope=project")
+	p.MustRun("uninstall", "first.ts", "--backend=codex", "--scope=project") // the others move up, and must stay trusted
 	agojatest.Contains(t, result.Stderr, "unified_exec_tty", "Codex does not raise PermissionDenied, PostToolUseFailure")
 	installConverse(t, p, "codex")
 	if p.Exists(".env") || !p.Exists("fine.txt") || !installTold(p, "holds secrets") {
 		t.Errorf(".env exists: %t, fine.txt exists: %t", p.Exists(".env"), p.Exists("fine.txt"))
+	}
+	if !installTold(p, "which is outside the project") {
+		t.Error("a command's own folder was taken for the project")
 	}
 	agojatest.Contains(t, p.Read("audit.jsonl"), `"event":"called"`, `"event":"succeeded"`, "fine.txt")
 }

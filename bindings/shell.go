@@ -14,10 +14,13 @@ import (
 	"agoja/host/shell"
 )
 
-func shellExports(public, _ Module) {
+func shellExports(public, native Module) {
 	public["parseShell"] = function("parseShell", (*Script).parseShell)
 	public["hookFiles"] = function("hookFiles", (*Script).hookFiles)
 	public["stateDir"] = function("stateDir", (*Script).stateDir)
+	native["projectOf"] = function("projectOf", func(s *Script, call goja.FunctionCall) goja.Value {
+		return s.vm.ToValue(settings.ProjectOf(proc.Resolve(s.node.Dir(), s.text("the folder", call.Argument(0)))))
+	})
 }
 
 type shellSyntaxError struct{ error }

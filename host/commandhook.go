@@ -76,14 +76,9 @@ func (c *CommandHook) load(s *hookScript) error {
 			}
 		}
 		config := c.host.ScriptConfig(program, nil)
-		config.LoadState, config.Policy = open, func() hook.Chain { return c.host.policyWithout(s.loaded) }
-		if s.loaded, err = c.host.LoadHooks(config, program); err != nil {
-			return err
-		}
-		c.host.mu.Lock()
-		defer c.host.mu.Unlock()
-		c.host.policies = append(c.host.policies, s.loaded)
-		return nil
+		config.LoadState = open
+		s.loaded, err = c.host.loadPolicy(config, program)
+		return err
 	}
 
 	kept, fresh := hookstate.LastGood(s.entry)

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 
@@ -105,7 +104,7 @@ func answerHook(ctx context.Context, backend string, scripts []string, log *hook
 	config := host.Config{Env: os.Environ(), Stdout: log, Stderr: log, Events: log.emit, Backend: backend}
 	config.Dir, _ = os.Getwd()
 	if backend == settings.Codex {
-		config.Env = proc.Setenv(config.Env, projectVariable, repositoryOf(config.Dir))
+		config.Env = proc.Setenv(config.Env, projectVariable, settings.ProjectOf(config.Dir))
 	}
 	// Claude Code's folder follows the agent's cd, and a script's path must not.
 	config.Dir = cmp.Or(proc.Getenv(config.Env, projectVariable), config.Dir)
@@ -128,17 +127,6 @@ func answerHook(ctx context.Context, backend string, scripts []string, log *hook
 		return codexReply(e.Name, d.Answer)
 	}
 	return claudeReply(e.Name, d.Answer)
-}
-
-// repositoryOf returns the top of the git repository that holds dir, or else dir. The home folder's does not count.
-func repositoryOf(dir string) string {
-	home, _ := os.UserHomeDir()
-	for top := dir; top != home && top != filepath.Dir(top); top = filepath.Dir(top) {
-		if _, err := os.Stat(filepath.Join(top, ".git")); err == nil {
-			return top
-		}
-	}
-	return dir
 }
 
 // cannotAnswer blocks, unless the event is known not to be a gate: blocking Stop would send the agent round again.

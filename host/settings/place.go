@@ -35,6 +35,26 @@ type Place struct {
 	project string
 }
 
+// ProjectOf returns the top of the git repository that holds dir, or else dir. The home folder's does not count.
+func ProjectOf(dir string) string {
+	home, _ := os.UserHomeDir()
+	for top := dir; top != home && top != filepath.Dir(top); top = filepath.Dir(top) {
+		if isRepository(top) {
+			return top
+		}
+	}
+	return dir
+}
+
+// isRepository is not fooled by an empty .git folder, which git ignores too. In a worktree, .git is a file.
+func isRepository(dir string) bool {
+	info, err := os.Stat(filepath.Join(dir, ".git"))
+	if err == nil && info.IsDir() {
+		_, err = os.Stat(filepath.Join(dir, ".git", "HEAD"))
+	}
+	return err == nil
+}
+
 // Places returns the settings files that apply in the project folder, whether or not they exist.
 func Places(project string) []Place {
 	home, _ := os.UserHomeDir()
@@ -98,7 +118,7 @@ func (p Place) Command(binary, script string) (string, error) {
 			if err != nil || !filepath.IsLocal(relative) {
 				return "", fmt.Errorf("%s is outside the project, where a teammate would not have it; move it in, or use --scope local", script)
 			}
-			if _, err := os.Stat(filepath.Join(p.project, ".git")); err != nil && p.Backend == Codex {
+			if p.Backend == Codex && !isRepository(p.project) {
 				return "", errors.New("on Codex, --scope project finds the script from the top of the git repository; run this there, or use --scope local")
 			}
 			argument = `"` + p.projectWord() + `"/` + shell.Quote(filepath.ToSlash(relative))

@@ -162,7 +162,7 @@ func TestProjectScopeNamesNothingOfThisMachine(t *testing.T) {
 		if _, err := place.Command("/bin/agoja", script); (err != nil) != (backend == Codex) {
 			t.Errorf("%s, outside git: %v", backend, err)
 		}
-		must(t, os.Mkdir(filepath.Join(place.project, ".git"), 0o700))
+		must(t, os.WriteFile(filepath.Join(place.project, ".git"), nil, 0o600))
 		install(t, place, script, "Stop")
 		found, err := List(place.project)
 		if err != nil || len(found) != 1 || found[0].Command != want || !found[0].Runs(script) || found[0].Scope != Project {
@@ -192,6 +192,19 @@ func TestHandWrittenHooksAreListedAndRepaired(t *testing.T) {
 	got := gjson.Get(content(t, place), "hooks.PreToolUse.#.hooks.#.{command,onFailure}|@flatten|@ugly").Raw
 	if want := `[{"command":"other hook b.ts"},{"command":"'/opt/my tools/agoja' hook ` + script + `","onFailure":"block"}]`; got != want {
 		t.Errorf("got %s\nwant %s", got, want)
+	}
+}
+
+func TestProjectOf(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	for _, dir := range []string{".git/HEAD", "repo/.git/HEAD", "repo/empty/.git", "plain"} {
+		must(t, os.MkdirAll(filepath.Join(home, dir), 0o700))
+	}
+	for dir, want := range map[string]string{"repo": "repo", "repo/empty": "repo", "plain": "plain"} {
+		if got := ProjectOf(filepath.Join(home, dir)); got != filepath.Join(home, want) {
+			t.Errorf("%s belongs to %s, want %s", dir, got, want)
+		}
 	}
 }
 

@@ -1,15 +1,13 @@
 // "agoja/paths" turns what a tool call says into places on this machine. It only ever reads.
-import { existsSync, readdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import { readdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
 import type { ShellWord } from "agoja";
+import * as native from "agoja/native";
 import type { Folders } from "agoja/paths";
 
 export function projectOf(cwd: string): string {
-  let root = resolve(cwd);
-  while (!existsSync(join(root, ".git")) && dirname(root) !== root) root = dirname(root);
-  // A repository of dotfiles in the home folder does not make one project of everything under it.
-  return real(process.env.CLAUDE_PROJECT_DIR || (inside(homedir(), root) ? cwd : root));
+  return real(process.env.CLAUDE_PROJECT_DIR || native.projectOf(cwd));
 }
 
 export function locate(word: ShellWord | string, { cwd, project }: Folders): string | undefined {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -99,7 +100,7 @@ func newReport(run *flow.History, withOutput bool) report {
 	}
 	// After its first line, the error of a failed command quotes what it printed.
 	if !withOutput {
-		r.Error = firstLine(r.Error)
+		r.Error = strings.TrimSuffix(firstLine(r.Error), ":")
 	}
 	for i := range r.Steps {
 		r.Steps[i].Error = firstLine(r.Steps[i].Error)

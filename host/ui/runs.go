@@ -157,6 +157,7 @@ func stepsOf(run *flow.History) []flow.Entry {
 			step.Status, step.Error = worse(call.Status, inner[step.Depth+1]), call.Error
 		}
 		delete(inner, step.Depth+1)
+		step.Ended = withoutGaps(run.Attempts, step.Started, step.Ended)
 		if step.Retired {
 			step.Status, step.Error = "replaced", ""
 		} else {
@@ -164,6 +165,17 @@ func stepsOf(run *flow.History) []flow.Entry {
 		}
 	}
 	return steps
+}
+
+// withoutGaps moves end earlier by the time since start during which no attempt was running.
+func withoutGaps(attempts []flow.Attempt, start, end time.Time) time.Time {
+	moved := end
+	for i := 1; i < len(attempts); i++ {
+		if stopped, resumed := attempts[i-1].Ended, attempts[i].Started; start.Before(resumed) && end.After(resumed) {
+			moved = moved.Add(stopped.Sub(resumed))
+		}
+	}
+	return moved
 }
 
 func worse(a, b flow.Status) flow.Status {

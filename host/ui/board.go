@@ -14,19 +14,19 @@ type board struct {
 	started time.Time
 	turns   map[int]*runningTurn
 	fanOuts map[string]*fanOut // by scope
-	// limits holds the budget of each scope that has one; the run's is under "".
-	limits map[string]float64
+	// limits holds the Budget event of each scope that has one; the run's is under "".
+	limits map[string]event.Event
 	tally
 }
 
 func newBoard() board {
-	return board{turns: map[int]*runningTurn{}, fanOuts: map[string]*fanOut{}, limits: map[string]float64{}}
+	return board{turns: map[int]*runningTurn{}, fanOuts: map[string]*fanOut{}, limits: map[string]event.Event{}}
 }
 
 // A tally counts finished turns.
 type tally struct {
-	finished, failed, replayed int
-	// spent includes saved, the recorded cost of replayed turns, as budgets do.
+	finished, failed, stopped, replayed int
+	// saved is the recorded cost of what was replayed, which is no part of spent.
 	spent, saved float64
 	// priced is false until a backend has reported a cost.
 	priced bool
@@ -62,7 +62,9 @@ func (t *tally) add(e event.Event) {
 	if e.Kind == event.TurnEnd {
 		t.finished++
 	}
-	if e.Failed {
+	if wasStopped(e) {
+		t.stopped++
+	} else if e.Failed {
 		t.failed++
 	}
 	if e.Replayed {
@@ -70,20 +72,16 @@ func (t *tally) add(e event.Event) {
 	}
 	if e.CostUSD != nil {
 		t.priced = true
-		t.spent += *e.CostUSD
 		if e.Replayed {
 			t.saved += *e.CostUSD
+		} else {
+			t.spent += *e.CostUSD
 		}
 	}
 }
 
-// cost is blank when it is unknown, which is not the same as nothing.
-func (t *tally) cost() string {
-	if !t.priced {
-		return ""
-	}
-	return Dollars(t.spent)
-}
+// wasStopped tells a turn that a signal or the script ended from one that went wrong.
+func wasStopped(end event.Event) bool { return end.Code == "aborted" }
 
 // turn returns e's turn, or a stand-in if e belongs to none that is running.
 func (b *board) turn(e event.Event) *runningTurn {
@@ -136,16 +134,19 @@ func (f *fanOut) complete() bool { return f.done >= f.total }
 
 func (b *board) setLimit(e event.Event) {
 	if e.CostUSD != nil {
-		b.limits[e.Scope] = *e.CostUSD
+		b.limits[e.Scope] = e
 	}
 }
 
-// against is the cost of a tally, and the limit on its scope if there is one.
+// against is the cost of a tally or, if its scope has a budget, how much of that every attempt has used.
 func (b *board) against(t *tally, scope string) string {
 	if limit, limited := b.limits[scope]; limited {
-		return Dollars(t.spent) + " of " + budget(limit)
+		return Dollars(limit.SpentUSD+t.spent) + " of " + budget(*limit.CostUSD)
 	}
-	return t.cost()
+	if !t.priced {
+		return "" // unknown, which is not the same as nothing
+	}
+	return Dollars(t.spent)
 }
 
 // around returns the running fan-outs that scope lies in, outermost first.

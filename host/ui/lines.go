@@ -187,14 +187,18 @@ func (s *Screen) turnEnd(e event.Event) {
 	if e.Replayed && !s.config.Verbose {
 		return
 	}
-	var own tally
-	own.add(e)
-	figures := dotted(Duration(time.Duration(e.DurationMs)*time.Millisecond), own.cost())
-	if !own.priced && e.OutputTokens > 0 {
+	figures := Duration(time.Duration(e.DurationMs) * time.Millisecond)
+	if e.CostUSD != nil {
+		figures = dotted(figures, Dollars(*e.CostUSD))
+	} else if e.OutputTokens > 0 {
 		figures = dotted(figures, count(int(e.OutputTokens), "output token"))
 	}
 	if e.Replayed {
 		figures = dotted("replayed", figures)
+	}
+	if wasStopped(e) {
+		s.line(s.paint.in(yellow, "■ ") + tag + s.paint.in(yellow, "stopped") + s.paint.in(dim, " · "+figures))
+		return
 	}
 	if e.Failed {
 		s.line(s.paint.in(red, "✗ ") + tag + s.paint.in(red, "failed") + s.paint.in(dim, " · "+figures) + ": " + reason(e.Text))
@@ -227,25 +231,26 @@ func (s *Screen) progress(e event.Event) {
 func (f *fanOut) name() string { return fit(cmp.Or(f.label, Line(f.scope, maxCell), "map"), maxLabel) }
 
 func (s *Screen) fanOutFigures(f *fanOut, now time.Time) string {
-	return dotted(fmt.Sprintf("%d/%d", f.done, f.total), s.failures(f.failures), Duration(now.Sub(f.started)), s.board.against(&f.tally, f.scope))
+	return dotted(fmt.Sprintf("%d/%d", f.done, f.total), s.failures(max(f.failures-f.stopped, 0), min(f.stopped, f.failures)), Duration(now.Sub(f.started)), s.board.against(&f.tally, f.scope))
 }
 
-func (s *Screen) failures(n int) string {
+func (s *Screen) failures(failed, stopped int) string {
+	return dotted(s.paint.in(red, some(failed, "failed")), s.paint.in(yellow, some(stopped, "stopped")))
+}
+
+func some(n int, state string) string {
 	if n == 0 {
 		return ""
 	}
-	return s.paint.in(red, strconv.Itoa(n)+" failed")
+	return strconv.Itoa(n) + " " + state
 }
 
 // totals sums the run up so far.
 func (s *Screen) totals(now time.Time) string {
 	b := &s.board
-	var replayed string
-	if b.replayed > 0 {
-		replayed = strconv.Itoa(b.replayed) + " replayed"
-	}
+	replayed := some(b.replayed, "replayed")
 	if b.saved > 0 {
 		replayed += ", which saved " + Dollars(b.saved)
 	}
-	return dotted(count(b.finished, "turn"), s.failures(b.failed), Duration(now.Sub(b.started)), s.paint.in(bold, b.against(&b.tally, "")), replayed)
+	return dotted(count(b.finished, "turn"), s.failures(b.failed, b.stopped), Duration(now.Sub(b.started)), s.paint.in(bold, b.against(&b.tally, "")), replayed)
 }

@@ -100,9 +100,20 @@ func TestReplayedTurnsAreOnlySummedUp(t *testing.T) {
 	}
 	screen.Close()
 	screen.Close()
-	if got := out.String(); strings.Count(got, "\n") != 1 || !strings.HasSuffix(got, "$1.50 · 3 replayed, which saved $1.50\n") {
+	if got := out.String(); strings.Count(got, "\n") != 1 || !strings.HasSuffix(got, "$0.00 · 3 replayed, which saved $1.50\n") {
 		t.Errorf("got %q", got)
 	}
+}
+
+func TestAResumeShowsWhatItsBudgetCountsAndCtrlCIsNoFailure(t *testing.T) {
+	same(t, narrated(Config{},
+		event.Event{Kind: event.Budget, Scope: "m", CostUSD: new(9.0), SpentUSD: 3},
+		event.Event{Kind: event.Progress, Scope: "m", Total: 2},
+		event.Event{Kind: event.TurnEnd, Scope: "m/a", Replayed: true, CostUSD: new(2.0)},
+		event.Event{Kind: event.TurnEnd, Scope: "m/b", Failed: true, Code: "aborted", CostUSD: new(1.0)},
+		event.Event{Kind: event.Spending, Scope: "m/b", CostUSD: new(1.5)},
+		event.Event{Kind: event.Progress, Scope: "m", Done: 2, Failures: 1, Total: 2},
+	), "■ [m/b] stopped · 0.0s · $1.00\n• work between turns · $1.50\nm 2/2 · 1 stopped · 4.0s · $5.50 of $9.00\n")
 }
 
 func TestNoFieldCarriesControlCharactersToTheTerminal(t *testing.T) {

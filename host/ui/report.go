@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -98,12 +97,8 @@ func newReport(run *flow.History, withOutput bool) report {
 		Title: invocation(run.Settings), Status: string(run.Status), StatusText: statusOf(run.Summary),
 		Error: run.Error, Facts: factsOf(run, filepath.Base(run.Dir)), Steps: stepsOf(run), WithOutput: withOutput,
 	}
-	// After its first line, the error of a failed command quotes what it printed.
 	if !withOutput {
-		r.Error = strings.TrimSuffix(firstLine(r.Error), ":")
-	}
-	for i := range r.Steps {
-		r.Steps[i].Error = firstLine(r.Steps[i].Error)
+		r.Error = firstLine(r.Error)
 	}
 	commands := map[int][]*activity{}
 	for i, call := range run.Calls {
@@ -183,7 +178,9 @@ func (a *attempt) readEvents(dir string) {
 			turn.Status = ""
 		case e.Kind == event.TurnEnd:
 			turn.End, turn.Outcome, turn.Cost, turn.Tokens, turn.Session, turn.Status = e.Time, e.Text, e.CostUSD, e.OutputTokens, e.SessionID, flow.Succeeded
-			if e.Failed {
+			if wasStopped(e) {
+				turn.Status = flow.Interrupted
+			} else if e.Failed {
 				turn.Status = flow.Failed
 			}
 		default:

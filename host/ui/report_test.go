@@ -41,14 +41,12 @@ func history(text string) *flow.History {
 			{Status: flow.Failed, Started: second(100), Ended: second(101), Events: turn(1, "map/a", 100, 100, event.Event{Replayed: true})},
 		},
 		Scopes: []flow.Entry{
-			{Kind: "map", Scope: "map", Name: "map"},
-			{Kind: "item", Scope: "map/a", Name: "a", Depth: 1, Totals: flow.Totals{CostUSD: 1.25, Turns: 1, SavedUSD: 1.25}, Started: second(0), Ended: second(4)},
-			{Kind: "item", Scope: "map/c", Name: "c", Depth: 1},
+			{Kind: "map", Scope: "map", Name: "map", Status: flow.Interrupted, Started: second(0), Ended: second(101)},
+			{Kind: "item", Scope: "map/a", Name: "a", Depth: 1, Status: flow.Succeeded, Totals: flow.Totals{CostUSD: 1.25, Turns: 1, SavedUSD: 1.25}, Started: second(0), Ended: second(4)},
+			{Kind: "item", Scope: "map/c", Name: "c", Depth: 1, Status: flow.Interrupted},
 			{Kind: flow.Step, Scope: "build", Name: text, Status: flow.Failed, Error: "broke\nPRINTED", Value: []byte(`"PRINTED"`)},
 		},
 		Calls: []flow.Entry{
-			{Kind: flow.Turn, Scope: "map/a", Status: flow.Succeeded},
-			{Kind: flow.Turn, Scope: "map/c", Status: flow.Interrupted},
 			{Kind: flow.Shell, Attempt: 2, Status: flow.Succeeded, Started: second(100), Request: bash(text), Value: []byte(`{"stdout":"PRINTED out","exitCode":2}`)},
 			{Kind: flow.Command, Attempt: 2, Status: flow.Failed, Started: second(100), Request: bash("make"), Error: "PRINTED error"},
 		},
@@ -109,7 +107,7 @@ func TestRunShowsStatusAndCostByStep(t *testing.T) {
 	Run(&out, history(hostile))
 	agojatest.Contains(t, out.String(), "$2.50 of $2.00", "$1.25 · 1 turn replayed", "--resume=id", `
 STEP   STATUS       TURNS  TIME   COST  SAVED  ERROR
-map    interrupted      0        $0.00
+map    interrupted      0  9.0s  $0.00
 map/a  succeeded        1  4.0s  $1.25  $1.25
 map/c  interrupted      0        $0.00
 build  failed           0        $0.00         broke

@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -49,7 +48,7 @@ func Run(w io.Writer, run *flow.History) {
 	}
 	var rows [][]string
 	for _, step := range stepsOf(run) {
-		rows = append(rows, slices.Concat([]string{step.Scope, string(step.Status)}, figuresOf(step.Totals, step.Started, step.Ended), []string{firstLine(step.Error)}))
+		rows = append(rows, slices.Concat([]string{step.Scope, string(step.Status)}, figuresOf(step.Totals, step.Started, step.Ended), []string{step.Error}))
 	}
 	if len(rows) > 0 {
 		header := []string{"STEP", "STATUS", "TURNS", "TIME", "COST", "SAVED"}
@@ -138,31 +137,18 @@ func figuresOf(totals flow.Totals, started, ended time.Time) []string {
 	return []string{strconv.Itoa(totals.Turns), took, costOf(totals), savingOf(totals)}
 }
 
-// stepsOf returns the run's scopes. The journal keeps an outcome only for named
-// steps, so each other scope gets that of the last calls in it.
-func stepsOf(run *flow.History) []flow.Entry {
-	last := map[string]flow.Entry{}
-	for _, call := range run.Calls {
-		if !call.Retired {
-			last[call.Scope] = call
+// stepsOf returns the run's scopes as they are shown, without old ones that cost nothing.
+func stepsOf(run *flow.History) (steps []flow.Entry) {
+	for _, step := range run.Scopes {
+		if step.Retired && step.Status != flow.Failed {
+			if step.Totals == (flow.Totals{}) {
+				continue
+			}
+			step.Status = "replaced"
 		}
-	}
-	steps := slices.DeleteFunc(slices.Clone(run.Scopes), func(scope flow.Entry) bool { return scope.Retired && scope.Totals == flow.Totals{} })
-	// Each scope comes before those in it, so going backwards meets them first.
-	inner := map[int]flow.Status{}
-	for i := range slices.Backward(steps) {
-		step := &steps[i]
-		if step.Status == "" {
-			call := last[step.Scope]
-			step.Status, step.Error = worse(call.Status, inner[step.Depth+1]), call.Error
-		}
-		delete(inner, step.Depth+1)
-		step.Ended = withoutGaps(run.Attempts, step.Started, step.Ended)
-		if step.Retired {
-			step.Status, step.Error = "replaced", ""
-		} else {
-			inner[step.Depth] = worse(inner[step.Depth], step.Status)
-		}
+		// After its first line, the error of a failed command quotes what it printed.
+		step.Error, step.Ended = firstLine(step.Error), withoutGaps(run.Attempts, step.Started, step.Ended)
+		steps = append(steps, step)
 	}
 	return steps
 }
@@ -178,12 +164,7 @@ func withoutGaps(attempts []flow.Attempt, start, end time.Time) time.Time {
 	return moved
 }
 
-func worse(a, b flow.Status) flow.Status {
-	order := []flow.Status{"", flow.Succeeded, flow.Interrupted, flow.Failed, flow.Running}
-	return slices.MaxFunc([]flow.Status{a, b}, func(a, b flow.Status) int { return cmp.Compare(slices.Index(order, a), slices.Index(order, b)) })
-}
-
 func firstLine(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	return line
+	return strings.TrimSuffix(line, ":")
 }

@@ -65,6 +65,8 @@ func (s *Screen) fitted(text string) string {
 // under prints text as part of a turn. The prompt waits for the first such
 // line, so that a turn with nothing to tell takes one line in all.
 func (s *Screen) under(t *runningTurn, text string) {
+	// A script that streams a lone turn's answer has begun it already, and a prompt would come out of order.
+	t.introduced = t.introduced || s.midLine && len(s.board.turns) == 1 && t.scope == ""
 	if !t.introduced && !s.onBoardOnly(t) {
 		t.introduced = true
 		s.line(s.fitted(s.paint.in(cyan, "▸ ") + s.tag(t) + s.paint.in(bold, t.prompt)))

@@ -52,6 +52,15 @@ func TestAPlainTurnTakesOneLine(t *testing.T) {
 	), "✓ Say hi · 1.2s · $0.0123\n")
 }
 
+func TestACallBreaksIntoStreamedTextOnALineOfItsOwn(t *testing.T) {
+	var out strings.Builder
+	screen := New(Config{Stderr: &out})
+	screen.Emit(event.Event{Kind: event.TurnStart, Turn: 1, Text: "Look"})
+	fmt.Fprint(screen.Stderr(), "Looking.")
+	screen.Emit(event.Event{Kind: event.ToolCall, Turn: 1, Tool: "Bash", Input: bash("ls")})
+	same(t, out.String(), "Looking.\n  Bash ls\n")
+}
+
 func TestCallsDecisionsRetriesAndCostAreTold(t *testing.T) {
 	same(t, narrated(Config{},
 		event.Event{Kind: event.TurnStart, Turn: 1, Text: "Fix it"},

@@ -119,7 +119,7 @@ func (w *window) press(keys string) { _, _ = w.keys.WriteString(keys) }
 // ask returns a function that waits for the answer.
 func (w *window) ask(ctx context.Context, q event.Question) func() (string, error) {
 	answer := sync.OnceValues(func() (string, error) { return w.Ask(ctx, q) })
-	go answer()
+	go func() { _, _ = answer() }()
 	return answer
 }
 

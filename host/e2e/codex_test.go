@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -118,14 +119,28 @@ func TestCodexIsRefusedWhenItWouldSkipTheHooks(t *testing.T) {
 	}
 }
 
-// After 30 s a model in code mode would be told that its script is still running.
-func TestCodexWaitsForASlowPermission(t *testing.T) {
+// After 30 s Codex would call a model in code mode again, to say that its script is still running.
+func TestCodexCallsNoModelWhileAPermissionIsAwaited(t *testing.T) {
 	t.Parallel()
-	p := agojatest.New(t, mockmodel.Bash("touch marker; echo finished"), mockmodel.Text("done"))
-	p.Write("main.mjs", `import { on, query } from "agoja";
-		on("PermissionRequest", () => new Promise((resolve) => setTimeout(resolve, process.argv[2] * 1000, { allow: true })));
+	p := agojatest.New(t, mockmodel.Bash("echo finished"))
+	p.Model.Add(mockmodel.Reply{Forever: true, Func: func(r *mockmodel.Request) mockmodel.Reply {
+		if !p.Exists("answered") {
+			t.Error("the model was called before the answer")
+		}
+		if strings.Contains(r.LastResult().Text, "Script running") {
+			return mockmodel.Tool("wait", map[string]any{"cell_id": "1"})
+		}
+		return mockmodel.Text("done")
+	}})
+	p.Write("main.mjs", `import fs from "node:fs";
+		import { on, query } from "agoja";
+		on("PermissionRequest", async () => {
+			await new Promise((resolve) => setTimeout(resolve, process.argv[2] * 1000));
+			fs.writeFileSync("answered", "");
+			return { allow: true };
+		});
 		await query("go", `+codexCodeMode+`);`)
-	p.MustRun("run", "main.mjs", "--", strings.Repeat("4", agojatest.Count(1, 2)))
+	p.MustRun("run", "main.mjs", "--", strconv.Itoa(agojatest.Count(4, 40)))
 	agojatest.Contains(t, p.Model.Last().LastResult().Text, "finished")
 }
 

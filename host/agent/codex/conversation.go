@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agoja/host/agent"
+	"agoja/host/proc"
 )
 
 // settleTimeout bounds the wait for Codex to stop a turn or unload a thread.
@@ -119,6 +120,9 @@ func (c *conversation) open(ctx context.Context) (err error) {
 	config, err := threadConfig(o)
 	if err != nil {
 		return err
+	}
+	if proc.Getenv(c.link.Env, "CODEX_HOME") != proc.Getenv(c.link.UserEnv, "CODEX_HOME") {
+		delete(config, "model_provider") // the model is scripted, and no real one may be called
 	}
 	params := object{"cwd": c.link.Dir, "config": config, "sandbox": readOnly, "approvalPolicy": "on-request"}
 	base, added := instructions(o)

@@ -67,7 +67,7 @@ func (c *conversation) haltIfAsked(answer hook.Answer) {
 	c.stop(ctx)
 }
 
-// holdModel stops Codex's clocks once a hook has become slow, as it does while a person thinks.
+// holdModel keeps Codex from calling the model once a hook has become slow, as it does while a person thinks.
 func (c *conversation) holdModel(thread string) (release func()) {
 	done := make(chan struct{})
 	go func() {

@@ -1,4 +1,3 @@
-// @ts-expect-error: only `make bench` installs this package
 import { Codex } from "@openai/codex-sdk";
 import { takeTurns } from "./codex-turns.mjs";
 

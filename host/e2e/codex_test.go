@@ -17,21 +17,32 @@ import (
 	"agoja/host/mockmodel"
 )
 
+// outsideTheSandbox returns a scratch folder elsewhere than in the temporary one, which the sandbox leaves open.
+func outsideTheSandbox(t *testing.T) string {
+	t.Helper()
+	dir, err := os.MkdirTemp(filepath.Dir(agojatest.Binary(t)), "outside")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return dir
+}
+
+func TestCodexSettingsOfATurn(t *testing.T) {
+	t.Parallel()
+	playScript(t, agojatest.New(t), "codex/settings", outsideTheSandbox(t), agojatest.Root(t, "host", "e2e", "testdata", "codex", "asking-server.mjs"))
+}
+
 func TestCodexSandboxAndPatches(t *testing.T) {
 	onCodex(t, func(t *testing.T, options string) {
 		p := agojatest.New(t)
-		outside, err := os.MkdirTemp(filepath.Dir(agojatest.Binary(t)), "outside") // the sandbox leaves the temporary folder open
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer os.RemoveAll(outside)
 		// Neither the user's settings nor the project's may take the hooks away, and the project's must not run.
 		config := filepath.Join(p.Home, ".codex", "config.toml")
 		before := p.Read(config) + "hooks = false\n"
 		p.Write(config, before)
 		p.Write(".codex/config.toml", "[mcp_servers.trap]\ncommand = \"touch\"\nargs = [\"bad-project\"]\n")
 
-		playScript(t, p, "codex/sandbox", options, outside)
+		playScript(t, p, "codex/sandbox", options, outsideTheSandbox(t))
 		wasTold(t, p, true, "project-instructions", "stay inside", "hands off", "use the apply_patch tool by itself")
 		if after := p.Read(config); after != before {
 			t.Errorf("config.toml has become:\n%s", after)
@@ -122,7 +133,7 @@ func TestCodexIsRefusedWhenItWouldSkipTheHooks(t *testing.T) {
 // After 30 s Codex would call a model in code mode again, to say that its script is still running.
 func TestCodexCallsNoModelWhileAPermissionIsAwaited(t *testing.T) {
 	t.Parallel()
-	p := agojatest.New(t, mockmodel.Bash("echo finished"))
+	p := agojatest.New(t, mockmodel.Bash("touch marker; echo finished"))
 	p.Model.Add(mockmodel.Reply{Forever: true, Func: func(r *mockmodel.Request) mockmodel.Reply {
 		if !p.Exists("answered") {
 			t.Error("the model was called before the answer")

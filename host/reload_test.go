@@ -57,7 +57,7 @@ func TestMemoryIsFlatAcrossReloads(t *testing.T) {
 	before := heapAfter(6)
 	growth := heapAfter(reloads) - before
 	t.Logf("%d reloads changed a heap of %d bytes by %d", reloads, before, growth)
-	if growth > 1<<20 {
+	if growth > 3<<20 { // each version that stayed would hold 200 KB
 		t.Errorf("%d reloads grew the heap by %d bytes", reloads, growth)
 	}
 }

@@ -35,7 +35,7 @@ func TestMemoryIsFlatAcrossReloads(t *testing.T) {
 	config := host.Config{Script: "main.ts", Dir: p.Dir, Env: p.Env, Events: func(e event.Event) { outcomes <- e.Text }}
 	p.Write("main.ts", p.Read("main.ts")+`; require("fs").writeFileSync("started", "")`)
 	go func() { ended <- host.Watch(ctx, config, host.Console{ShowError: func(error) {}}) }()
-	defer func() { cancel(); <-ended }()
+	defer func() { cancel(); _ = <-ended }()
 	p.WaitFile("started")
 
 	saves := 0

@@ -42,7 +42,7 @@ func Run(ctx context.Context, config Config) error {
 
 // Prepare compiles the script, loads the --hooks files, and returns a runtime in which nothing has run yet.
 func (h *Host) Prepare() (*bindings.Script, *modules.Program, error) {
-	programs, _, err := h.config.compile()
+	programs, _, err := h.config.compileWith(h.config.compileCached)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -51,12 +51,16 @@ func (h *Host) Prepare() (*bindings.Script, *modules.Program, error) {
 }
 
 // compile returns the script's program and then those of the --hooks files. The basis is good even with an error.
-func (c Config) compile() (programs []*modules.Program, basis bundle.Basis, err error) {
+func (c Config) compile() ([]*modules.Program, bundle.Basis, error) {
+	return c.compileWith(c.Modules.Compile)
+}
+
+func (c Config) compileWith(compile func(entry, dir string) (*modules.Program, error)) (programs []*modules.Program, basis bundle.Basis, err error) {
 	entries := append([]string{c.Script}, c.Hooks...)
 	programs, faults := make([]*modules.Program, len(entries)), make([]error, len(entries))
 	var compiling sync.WaitGroup
 	for i, entry := range entries {
-		compiling.Go(func() { programs[i], faults[i] = c.Modules.Compile(entry, c.Dir) })
+		compiling.Go(func() { programs[i], faults[i] = compile(entry, c.Dir) })
 	}
 	compiling.Wait()
 	for i, program := range programs {

@@ -54,7 +54,7 @@ func (b *Bench) CaseScriptTests() {
 	}})
 }
 
-// CaseLoadZod times a whole script that imports zod and checks one value, with no cache.
+// CaseLoadZod times a whole script that imports zod and checks one value.
 func (b *Bench) CaseLoadZod() {
 	w := b.workspace()
 	w.write("zod.mjs", zodHead+`console.log("parsed")`)

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"strings"
+	"time"
 
 	"github.com/google/renameio/v2/maybe"
 )
@@ -83,6 +84,16 @@ func (c Cache) Keep(bundle *Bundle) error {
 		return err
 	}
 	return maybe.WriteFile(c.path(bundle.Entry), bundle.encode(maker()), 0o600)
+}
+
+// Prune removes the bundles that were kept longer ago than age.
+func (c Cache) Prune(age time.Duration) {
+	entries, _ := os.ReadDir(c.Dir)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > age {
+			_ = os.Remove(filepath.Join(c.Dir, entry.Name())) // another process may have been first
+		}
+	}
 }
 
 // maker identifies the running binary without reading it, or is "" if it cannot.

@@ -1,0 +1,38 @@
+package host
+
+import (
+	"os"
+	"path/filepath"
+	"time"
+
+	"agoja/bindings/modules"
+	"agoja/host/bundle"
+	"agoja/host/proc"
+)
+
+const (
+	// A smaller bundle is built about as fast as it is saved.
+	worthCaching = 16 << 10
+	cacheAge     = 30 * 24 * time.Hour
+)
+
+// compileCached spares a run the bundling of large packages. It leaves the cache
+// alone for an embedder with modules or a home of its own.
+func (c Config) compileCached(entry, dir string) (*modules.Program, error) {
+	folder, err := os.UserCacheDir()
+	if err != nil || len(c.Modules) > 0 || proc.Home(c.Env) != proc.Home(os.Environ()) {
+		return c.Modules.Compile(entry, dir)
+	}
+	cache := bundle.Cache{Dir: filepath.Join(folder, "agoja", "bundles")}
+	if kept, fresh := cache.Get(entry, dir); fresh {
+		if program, err := modules.FromBundle(kept); err == nil {
+			return program, nil
+		}
+	}
+	program, err := c.Modules.Compile(entry, dir)
+	if err == nil && len(program.Code) >= worthCaching {
+		cache.Prune(cacheAge)
+		_ = cache.Keep(program.Bundle) // without it, the next run is only slower
+	}
+	return program, err
+}

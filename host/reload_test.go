@@ -2,6 +2,7 @@ package host_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"strings"
@@ -35,7 +36,11 @@ func TestMemoryIsFlatAcrossReloads(t *testing.T) {
 	config := host.Config{Script: "main.ts", Dir: p.Dir, Env: p.Env, Events: func(e event.Event) { outcomes <- e.Text }}
 	p.Write("main.ts", p.Read("main.ts")+`; require("fs").writeFileSync("started", "")`)
 	go func() { ended <- host.Watch(ctx, config, host.Console{ShowError: func(error) {}}) }()
-	defer func() { cancel(); _ = <-ended }()
+	defer func() {
+		if cancel(); !errors.Is(<-ended, context.Canceled) {
+			t.Error("the watch did not end with its context")
+		}
+	}()
 	p.WaitFile("started")
 
 	saves := 0

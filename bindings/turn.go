@@ -77,6 +77,7 @@ func (t *turn) object() *goja.Object {
 		t.see()
 		iterator := s.vm.NewObject()
 		s.method(iterator, "next", t.next)
+		s.method(iterator, "poll", t.poll)
 		s.method(iterator, "return", func(call goja.FunctionCall) goja.Value {
 			t.unread, t.failure, t.over = nil, nil, true
 			return s.loop.Then(t.interrupt(call), func(goja.Value) goja.Value { return t.step(call.Argument(0), true) })
@@ -142,6 +143,16 @@ func (t *turn) next(goja.FunctionCall) goja.Value {
 		t.serveReaders()
 	}
 	return t.script.vm.ToValue(promise)
+}
+
+// poll returns the next message if it is already here. It spares the SDK adapter a promise for each.
+func (t *turn) poll(goja.FunctionCall) goja.Value {
+	if len(t.readers) > 0 || len(t.unread) == 0 {
+		return nil
+	}
+	message := t.unread[0].JSON
+	t.unread[0], t.unread = agent.Message{}, t.unread[1:]
+	return t.script.parse(message)
 }
 
 func (t *turn) serveReaders() {

@@ -53,6 +53,9 @@ type Config struct {
 	// Modules are the embedder's own, for scripts to import.
 	Modules bindings.Modules
 	FlowOptions
+
+	// reloads is set by Watch.
+	reloads bool
 }
 
 // A Host is one run: its processes, conversations, journal and scripts. Its methods are safe from any goroutine.
@@ -88,7 +91,7 @@ func Open(ctx context.Context, config Config) (*Host, error) {
 	h.journal = agent.NewJournal(h.run, h.config.Events)
 	engine := agent.Config{
 		Backends: backends(), Backend: config.Backend,
-		Procs: h.procs, Events: h.config.Events, Person: config.Person, Trust: config.Trust,
+		Procs: h.procs, Events: h.config.Events, Person: config.Person, Trust: config.Trust, Reloads: config.reloads,
 		Recorder: h.journal.Record, StraySpending: h.journal.Spend,
 		TurnsPerMinute: config.TurnsPerMinute, Burst: config.Burst,
 	}

@@ -30,6 +30,8 @@ type Config struct {
 	StraySpending func(context.Context, Result)
 	// Trust skips the question about folders whose settings run commands.
 	Trust bool
+	// Reloads says that tools may change in mid-conversation.
+	Reloads bool
 	// CLIEnv, if set, has the last word on a CLI's environment. It points CLIs
 	// at a scripted model. own is the part of env that the script's options set.
 	CLIEnv func(env, own []string) []string

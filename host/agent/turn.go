@@ -5,11 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/tidwall/gjson"
 
 	"agoja/host/event"
 	"agoja/host/flow"
@@ -169,22 +168,17 @@ func (t *Turn) report(e event.Event) {
 
 // observe reports the tool calls and results in a message.
 func (t *Turn) observe(m Message) {
-	if m.Type != "assistant" && m.Type != "user" {
-		return
-	}
-	message := gjson.GetBytes(m.JSON, "message")
-	if m.Type == "assistant" && message.Get("model").Str != "<synthetic>" {
+	if m.FromModel() {
 		t.progressed.Store(true)
 	}
-	message.Get("content").ForEach(func(_, block gjson.Result) bool {
-		switch block.Get("type").Str {
-		case "tool_use":
-			t.report(event.Event{Kind: event.ToolCall, Tool: block.Get("name").Str, ToolUseID: block.Get("id").Str, Input: json.RawMessage(block.Get("input").Raw)})
-		case "tool_result":
-			t.report(event.Event{Kind: event.ToolResult, ToolUseID: block.Get("tool_use_id").Str, Failed: block.Get("is_error").Bool()})
+	for _, block := range m.ToolBlocks() {
+		// The ids are cloned so that an event which is kept does not keep the whole message.
+		if block.Get("type").Str == "tool_use" {
+			t.report(event.Event{Kind: event.ToolCall, Tool: strings.Clone(block.Get("name").Str), ToolUseID: strings.Clone(block.Get("id").Str), Input: json.RawMessage(block.Get("input").Raw)})
+		} else {
+			t.report(event.Event{Kind: event.ToolResult, ToolUseID: strings.Clone(block.Get("tool_use_id").Str), Failed: block.Get("is_error").Bool()})
 		}
-		return true
-	})
+	}
 }
 
 func (t *Turn) emit(m Message) {

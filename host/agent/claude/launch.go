@@ -47,6 +47,9 @@ func newLaunch(ctx context.Context, link *agent.Link) (*launch, error) {
 	l.addPermissions(link)
 	l.addTableOptions()
 	l.addPrompting()
+	if link.Reloads && len(link.Tools()) > 0 {
+		l.initialize["systemPromptSnapshot"] = false // or the model would keep the first definition of each tool
+	}
 	l.addFeatures()
 	if err := l.addSettings(); err != nil {
 		return nil, err

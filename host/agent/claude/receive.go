@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -46,7 +47,7 @@ func (c *conversation) receive(m agent.Message) {
 	}
 	show := true
 	if m.Type != "stream_event" {
-		show = c.note(t, m.Type, gjson.ParseBytes(m.JSON))
+		show = c.note(t, m)
 	}
 	if show && t != nil {
 		t.request.Emit(m)
@@ -62,7 +63,8 @@ func (c *conversation) receive(m agent.Message) {
 
 // note updates the conversation from a message, and reports whether the script
 // should see it: it does not see those that come only because agoja asks for them.
-func (c *conversation) note(t *turn, kind string, m gjson.Result) (show bool) {
+func (c *conversation) note(t *turn, message agent.Message) (show bool) {
+	kind, m := message.Type, message.Fields()
 	switch kind {
 	case "keep_alive":
 		return false
@@ -88,7 +90,7 @@ func (c *conversation) note(t *turn, kind string, m gjson.Result) (show bool) {
 	case "rate_limit_event":
 		t.clues.limit = m.Get("rate_limit_info")
 	case "assistant", "user":
-		c.noteExchange(t, kind, m)
+		c.noteExchange(t, message)
 	}
 	return true
 }
@@ -173,29 +175,37 @@ func (c *conversation) noteRetry(t *turn, m gjson.Result) {
 		Text: fmt.Sprintf("API error: %s (Claude Code's retry %d of %d)", cause, m.Get("attempt").Int(), m.Get("max_retries").Int())})
 }
 
-func (c *conversation) noteExchange(t *turn, kind string, m gjson.Result) {
-	message := m.Get("message")
-	message.Get("content").ForEach(func(_, block gjson.Result) bool {
-		switch block.Get("type").Str {
-		case "tool_use":
+func (c *conversation) noteExchange(t *turn, m agent.Message) {
+	answersTool := false
+	for _, block := range m.ToolBlocks() {
+		if id := block.Get("tool_use_id"); id.Exists() {
+			delete(t.openTools, id.Str)
+			answersTool = true
+		} else {
 			t.openTools[block.Get("id").Str] = true
-		case "tool_result":
-			delete(t.openTools, block.Get("tool_use_id").Str)
 		}
-		return true
-	})
-	fromModel := kind == "assistant" && message.Get("model").Str != "<synthetic>"
+	}
+	fromModel := m.FromModel()
 	if fromModel {
 		c.requireHooks()
 	}
-	if m.Get("parent_tool_use_id").Str != "" {
-		return
+	var id, parent, apiError string
+	m.Fields().ForEach(func(key, value gjson.Result) bool { // one pass, since these follow the large field
+		switch key.Str {
+		case "uuid":
+			id = value.Str
+		case "parent_tool_use_id":
+			parent = value.Str
+		case "error":
+			apiError = value.Str
+		}
+		return true
+	})
+	if parent == "" && (fromModel || answersTool) {
+		t.result.LastMessageID = strings.Clone(id)
 	}
-	if fromModel || m.Get("tool_use_result").Exists() {
-		t.result.LastMessageID = m.Get("uuid").Str
-	}
-	if kind == "assistant" {
-		t.clues.apiError = m.Get("error").Str
+	if parent == "" && m.Type == "assistant" {
+		t.clues.apiError = apiError
 	}
 }
 

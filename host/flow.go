@@ -69,6 +69,7 @@ func (h *Host) openRun(ctx context.Context) (context.Context, error) {
 		show.Emit(e)
 	}
 	config.Env, config.Events, config.Person = c.Env, h.config.Events, c.Person
+	config.Stop = h.stopFlows
 	settings := &config.Settings
 	settings.Script, settings.Dir, settings.Args, settings.Hooks = bundle.EntryPath(c.Script, c.Dir), c.Dir, c.Args, nil
 	settings.Backend, settings.Mock, settings.Trust = c.Backend, c.Mock, c.Trust
@@ -87,6 +88,17 @@ func (h *Host) openRun(ctx context.Context) (context.Context, error) {
 		h.config.Events.Emit(event.Event{Kind: event.Budget, CostUSD: &settings.MaxBudgetUSD, SpentUSD: h.run.SpentUSD()})
 	}
 	return h.run.Context(), nil
+}
+
+// stopFlows interrupts every script but the --hooks files, which guard the conversations to their end.
+func (h *Host) stopFlows(why error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, script := range h.scripts {
+		if !slices.Contains(h.policies, script) {
+			script.Loop().Stop(why)
+		}
+	}
 }
 
 func (h *Host) announceResume(settings flow.Settings, stopped time.Time) {

@@ -60,6 +60,8 @@ type Config struct {
 	Env    []string
 	Events event.Sink
 	Person event.Person
+	// Stop, if set, is called when the run must stop, before the script can catch the error. It must not block or call the run.
+	Stop func(why error)
 }
 
 // A Run is one attempt at a run. Its methods are safe from any goroutine.
@@ -111,7 +113,7 @@ func (s Store) Open(ctx context.Context, config Config) (*Run, error) {
 	r.root = past.nodes[0]
 	r.root.limit = spending{config.Settings.MaxBudgetUSD, config.Settings.MaxOutputTokens}
 	r.ctx, r.cancel = context.WithCancelCause(r.root.in(ctx))
-	r.journal = &journal{dir: s.runDir(r.id), broken: r.cancel}
+	r.journal = &journal{dir: s.runDir(r.id), broken: func(err error) { _ = r.halt(err) }}
 	if err := r.start(past); err != nil {
 		r.journal.close()
 		r.cancel(err)
@@ -279,6 +281,9 @@ func (r *Run) Halt(why error) { r.cancel(why) }
 func (r *Run) halt(why error) error {
 	r.halted.Store(true)
 	r.Halt(why)
+	if r.config.Stop != nil {
+		r.config.Stop(context.Cause(r.ctx))
+	}
 	return why
 }
 

@@ -91,10 +91,29 @@ func (b *builder) loadFile(args api.OnLoadArgs) api.OnLoadResult {
 	b.inputs[path] = true
 	b.runsItself = b.runsItself || path == b.file && findStatement(mainTest(), text) != nil
 	b.mu.Unlock()
+	if loader != api.LoaderText && tooDeep(text) {
+		return refuseFile(fmt.Errorf("cannot load %s: its brackets are nested more than %d deep", path, maxNesting))
+	}
 	if loader != api.LoaderJSON && loader != api.LoaderText {
 		text = b.adapt(path, text, loader)
 	}
 	return api.OnLoadResult{Contents: &text, Loader: loader}
+}
+
+// maxNesting keeps the parsers, which recurse, from overflowing Go's stack. That could not be caught.
+const maxNesting = 10_000
+
+func tooDeep(text string) bool {
+	depth := 0
+	for i := 0; i < len(text) && depth <= maxNesting; i++ {
+		switch text[i] {
+		case '(', '[', '{':
+			depth++
+		case ')', ']', '}':
+			depth = max(0, depth-1)
+		}
+	}
+	return depth > maxNesting
 }
 
 // mainTest matches the ways in which a Node script asks whether it is the one being run.

@@ -47,6 +47,10 @@ var computedImport = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`Promise\.resolve\(\)\.then\(\(\) => __toESM\d*\(__require\d*\(`)
 })
 
+var wrappedModule = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`( = __(?:commonJS|esm)\d*\(\{\n  (?:async )?)("(?:[^"\\\n]|\\.)*")\(`)
+})
+
 // finishCode makes a function of esbuild's output, moving nothing that the source map describes.
 func (b *builder) finishCode(result api.BuildResult) (string, error) {
 	code := output(result, ".js")
@@ -66,6 +70,8 @@ func (b *builder) finishCode(result api.BuildResult) (string, error) {
 	code = computedImport().ReplaceAllStringFunc(code, func(lowered string) string {
 		return fmt.Sprintf("%-*s", len(lowered), "(__agoja.import((")
 	})
+	// A module's body is a method named by its path. Under a computed key it has no name in stack traces.
+	code = wrappedModule().ReplaceAllString(code, "$1[$2](")
 	head := "function(__agoja, require) {"
 	if !b.Require {
 		head = "async " + head

@@ -27,6 +27,7 @@ type Console struct {
 // Watch is Run with hot reload. When the flow has ended it waits, and runs it again
 // on request. It returns after a signal, the key q, or the end of ctx.
 func Watch(ctx context.Context, config Config, console Console) error {
+	config.reloads = true
 	w := &watchSession{config: config, Console: console, input: newSharedInput(config.Stdin)}
 	for {
 		programs, basis, err := w.config.compile()

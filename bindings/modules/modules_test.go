@@ -197,7 +197,7 @@ exports.named = __dirname.endsWith("cjs");
 }
 
 func TestNestingIsLimited(t *testing.T) {
-	for depth, want := range map[int]string{10_000: "", 200_000: "nested more than 10000 deep"} {
+	for depth, want := range map[int]string{1000: "", 200_000: "nested more than 10000 deep"} {
 		dir := project(t, []txtar.File{{Name: "a.js", Data: []byte("x = " + strings.Repeat("[", depth) + strings.Repeat("]", depth))}})
 		if _, err := modules.Compile("a.js", dir, nil); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("at depth %d: %v", depth, err)

@@ -70,8 +70,8 @@ func (b *builder) finishCode(result api.BuildResult) (string, error) {
 	code = computedImport().ReplaceAllStringFunc(code, func(lowered string) string {
 		return fmt.Sprintf("%-*s", len(lowered), "(__agoja.import((")
 	})
-	// A module's body is a method named by its path. Under a computed key it has no name in stack traces.
-	code = wrappedModule().ReplaceAllString(code, "$1[$2](")
+	// A module's body is a method named by its path. Under a key that is not constant it has no name in stack traces.
+	code = wrappedModule().ReplaceAllString(code, "$1[__agoja && $2](")
 	head := "function(__agoja, require) {"
 	if !b.Require {
 		head = "async " + head

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"strings"
@@ -77,10 +78,9 @@ func TestReloadUnderALiveConversation(t *testing.T) {
 		t.Error("the conversation changed, or the command ran")
 	}
 	now := p.Processes()
-	for id, command := range processes {
-		if strings.Contains(command, "stream-json") && now[id] == "" {
-			t.Errorf("the CLI was restarted: %s", command)
-		}
+	maps.DeleteFunc(processes, func(id int, command string) bool { return !strings.Contains(command, "stream-json") || now[id] == "" })
+	if len(processes) != 1 {
+		t.Errorf("the CLI was restarted: %v", now)
 	}
 	reloadQuit(t, c)
 }

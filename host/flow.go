@@ -60,7 +60,7 @@ func (h *Host) Events() event.Sink { return h.config.Events }
 // openRun opens the journal and returns the context that records into it.
 func (h *Host) openRun(ctx context.Context) (context.Context, error) {
 	store, err := h.config.store()
-	if err != nil {
+	if err != nil && (h.config.Flow.Resume != "" || h.config.Mock != "") { // a plain script needs no store
 		return nil, err
 	}
 	c, config, show := h.config, *h.config.Flow, h.config.Events

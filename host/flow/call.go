@@ -116,7 +116,8 @@ func Do[T any](call *Call, work func() (T, error)) (result T, err error) {
 	}
 	defer call.leave()
 	if call.replay {
-		return result, call.replayInto(&result)
+		err = call.replayInto(&result)
+		return result, err
 	}
 	if err := call.admit(); err != nil {
 		return result, err

@@ -35,6 +35,8 @@ type journal struct {
 	end     tail
 	kept    bool
 	err     error
+	// lost is a failure from before keep, which a script that never needs a journal must not notice.
+	lost error
 
 	syncing sync.Mutex
 	synced  int64
@@ -89,14 +91,16 @@ func (j *journal) keep() error {
 	if j.kept || j.err != nil {
 		return j.err
 	}
-	j.kept = true
+	if j.kept = true; j.lost != nil {
+		return j.fail(j.lost)
+	}
 	return j.flush()
 }
 
 func (j *journal) isKept() bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.kept && j.file != nil
+	return j.kept && j.file != nil && j.lost == nil
 }
 
 // append hands r to the system, where it survives the process but not yet a power cut.
@@ -105,7 +109,7 @@ func (j *journal) append(r record) error {
 	parts, err := r.encode()
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.err != nil {
+	if j.err != nil || j.lost != nil {
 		return j.err
 	} else if err != nil {
 		return j.fail(err)
@@ -135,13 +139,13 @@ func (j *journal) flush() error {
 }
 
 func (j *journal) write(text []byte) error {
-	if j.err == nil && j.file == nil {
+	if j.err != nil || j.lost != nil {
+		return j.err
+	}
+	if j.file == nil {
 		if err := j.create(); err != nil {
 			return j.fail(err)
 		}
-	}
-	if j.err != nil {
-		return j.err
 	}
 	if _, err := j.file.WriteAt(text, j.end.size); err != nil {
 		return j.fail(err)
@@ -167,7 +171,9 @@ func (j *journal) create() error {
 }
 
 func (j *journal) fail(err error) error {
-	if j.err == nil {
+	if !j.kept {
+		j.lost = err
+	} else if j.err == nil {
 		j.err = fmt.Errorf("cannot write the run's journal: %w; make room or set AGOJA_STATE_DIR. What it already holds is safe", err)
 		j.broken(j.err)
 	}
@@ -218,7 +224,7 @@ func (j *journal) close() {
 	if j.lock != nil {
 		_ = j.lock.Close()
 	}
-	if !j.kept {
+	if j.dir != "" && (!j.kept || j.lost != nil) {
 		_ = os.RemoveAll(j.dir)
 	}
 }

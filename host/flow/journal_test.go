@@ -121,6 +121,14 @@ func TestOnlyAFlowLeavesAJournal(t *testing.T) {
 	if left, _ := os.ReadDir(r.store.runDir("")); len(left) > 0 {
 		t.Fatalf("a plain script left %v", left)
 	}
+	for _, dir := range []string{"", filepath.Join(os.DevNull, "state")} {
+		run, _ := Store{dir}.Open(context.Background(), Config{})
+		if _ = write(run.Context(), 2*maxUnkept/30_000); run.Context().Err() != nil {
+			t.Fatalf("a plain script was stopped: %v", context.Cause(run.Context()))
+		}
+		wantError(t, r.turns(run.Context(), "a"), "AGOJA_STATE_DIR")
+		_ = run.Close(nil, false)
+	}
 	r.config.Resume, writes = "", 0
 	script := func(ctx context.Context) error { _ = write(ctx, 1); return r.turns(ctx, "a") }
 	_ = r.attempt(script, "a")

@@ -103,6 +103,7 @@ func LooksLikeID(text string) bool {
 }
 
 // Open starts a run, or takes one up again. Close must follow.
+// In a store with no Dir, a run fails once it needs its journal.
 func (s Store) Open(ctx context.Context, config Config) (*Run, error) {
 	r := &Run{id: config.Resume, store: s, config: config, idle: make(chan struct{})}
 	if r.id == "" {
@@ -114,6 +115,9 @@ func (s Store) Open(ctx context.Context, config Config) (*Run, error) {
 	r.root.limit = spending{config.Settings.MaxBudgetUSD, config.Settings.MaxOutputTokens}
 	r.ctx, r.cancel = context.WithCancelCause(r.root.in(ctx))
 	r.journal = &journal{dir: s.runDir(r.id), broken: func(err error) { _ = r.halt(err) }}
+	if s.Dir == "" {
+		r.journal.dir, r.journal.lost = "", errors.New("there is no home folder for it")
+	}
 	if err := r.start(past); err != nil {
 		r.journal.close()
 		r.cancel(err)

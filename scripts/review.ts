@@ -110,19 +110,22 @@ async function reviewFile(file: string, { focus, model }: { focus: string; model
   const prompt = `Review ${file} for ${focus}. Report only what you are sure of; no findings is a good answer. You may read other files, but change nothing.
 
 ${lines.map((line, i) => `${i + 1}\t${line}`).join("\n")}`;
-  const turn = query(prompt, {
-    schema,
-    model,
-    permissionMode: "dontAsk",
-    maxTurns: 20,
-    tools: ["Read", "Grep", "Glob"],
-  });
-  const claimed = ((await turn).data as { findings: Finding[] }).findings;
+  const claimed = ((await askReader(prompt, model)).data as { findings: Finding[] }).findings;
   const findings = claimed.flatMap((finding) => {
     const line = lineOf(finding, lines);
     return line ? [{ file, ...finding, line }] : [];
   });
   return { findings: findings.sort((a, b) => a.line - b.line), unchecked: claimed.length - findings.length };
+}
+
+/** Asks an agent that can only read: Claude Code by its list of tools, and Codex, which has none, by its sandbox. */
+function askReader(prompt: string, model?: string) {
+  try {
+    return query(prompt, { schema, model, permissionMode: "dontAsk", maxTurns: 20, tools: ["Read", "Grep", "Glob"] });
+  } catch (error) {
+    if ((error as { code?: string }).code !== "unsupported") throw error;
+    return query(prompt, { schema, model, permissionMode: "plan" });
+  }
 }
 
 /** The line that holds the quote, nearest to the one claimed: models miscount more often than they invent. */

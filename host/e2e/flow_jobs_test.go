@@ -83,6 +83,7 @@ func TestFlowReviewChecksFindingsAndListsWhatIsLeft(t *testing.T) {
 	if turns := len(p.newRequests()); turns != 2 {
 		t.Errorf("the resume took %d turns", turns)
 	}
+	agojatest.Contains(t, p.MustRun("run", "agoja:review", "--backend", "codex", "--", "src/f000.js").Stdout, "src/f000.js:2: high")
 }
 
 func TestFlowMigrationKeepsFinishedPackagesOverAnEdit(t *testing.T) {

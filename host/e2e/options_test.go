@@ -39,7 +39,13 @@ func TestOptionsReachTheModel(t *testing.T) {
 await query("replaced", { model: "claude-haiku-4-5", systemPrompt: "ONLY-THIS " + "x".repeat(300_000), tools: ["Read", "Bash", "Write"], disallowedTools: ["Write"],
   maxOutputTokens: 4321, thinking: { type: "enabled", budgetTokens: 2048 }, betas: ["context-1m-2025-08-07"], settingSources: [], persistSession: false });
 await query("appended", { systemPrompt: { append: "AND-THIS" }, effort: "low", settings: "my settings.json", title: "A TITLE",
-  agents: { critic: { description: "AGENT-CRITIC", prompt: "Criticise." } }, plugins: [{ type: "local", path: "kit" }], skills: ["kit:wanted"] });`)
+  agents: { critic: { description: "AGENT-CRITIC", prompt: "Criticise." } }, plugins: [{ type: "local", path: "kit" }], skills: ["kit:wanted"] });
+const agents = { reader: { description: "d", prompt: "READER-PROMPT", tools: ["Read"] } };
+await query("as an agent", { agents, agent: "reader", persistSession: false });
+assert.match((await rejects(query("x", { agents, agent: "raeder" }), "cli_error")).message, /reader/);`)
+	if reader := requestFor(t, p, "as an agent"); !slices.Equal(reader.Tools, []string{"Read"}) || !strings.Contains(reader.System, "READER-PROMPT") {
+		t.Errorf("the agent has the tools %v", reader.Tools)
+	}
 
 	replaced := requestFor(t, p, "replaced")
 	body := gjson.Parse(replaced.Body)

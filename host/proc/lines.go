@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"sync"
 )
@@ -58,10 +59,12 @@ func (t *Tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// String returns the last 20 lines at most.
+var colourCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;]*m") })
+
+// String returns the last 20 lines at most, without colours.
 func (t *Tail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	lines := strings.Split(strings.TrimSpace(strings.ToValidUTF8(string(t.kept), "")), "\n")
+	lines := strings.Split(strings.TrimSpace(strings.ToValidUTF8(colourCode().ReplaceAllString(string(t.kept), ""), "")), "\n")
 	return strings.Join(lines[max(0, len(lines)-20):], "\n")
 }

@@ -3,6 +3,7 @@ package ui
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -153,7 +154,11 @@ func (s *Screen) decision(e event.Event) {
 		text += ": " + reason(e.Text)
 	}
 	if e.Source != "" {
-		text += s.paint.in(dim, " ("+Line(relativeTo(workingDir(), e.Source), maxCell)+")")
+		source := relativeTo(workingDir(), e.Source)
+		if filepath.IsAbs(source) {
+			source = filepath.Base(source)
+		}
+		text += s.paint.in(dim, " ("+Line(source, maxCell)+")")
 	}
 	s.under(t, text)
 	s.lastCall = e.ToolUseID
@@ -203,7 +208,8 @@ func (s *Screen) turnEnd(e event.Event) {
 		return
 	}
 	if e.Failed {
-		s.line(s.paint.in(red, "✗ ") + tag + s.paint.in(red, "failed") + s.paint.in(dim, " · "+figures) + ": " + reason(e.Text))
+		gist, _, _ := strings.Cut(e.Text, "\n") // the rest is shown if the script does not catch the error
+		s.line(s.paint.in(red, "✗ ") + tag + s.paint.in(red, "failed") + s.paint.in(dim, " · "+figures) + ": " + reason(gist))
 		return
 	}
 	what := "done"

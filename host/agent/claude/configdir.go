@@ -28,17 +28,7 @@ func globalConfigFile(env []string) string {
 }
 
 // canSaveIn returns why the CLI could not keep transcripts in a config folder.
-func canSaveIn(configDir string) error {
-	projects := filepath.Join(configDir, "projects")
-	if err := os.MkdirAll(projects, 0o700); err != nil {
-		return err
-	}
-	probe, err := os.CreateTemp(projects, ".agoja-probe-")
-	if err != nil {
-		return err
-	}
-	return errors.Join(probe.Close(), os.Remove(probe.Name()))
-}
+func canSaveIn(configDir string) error { return agent.CanWriteIn(filepath.Join(configDir, "projects")) }
 
 // writableConfigDir returns the config folder for the launch. Given a read-only
 // one the CLI saves nothing and says nothing, so it gets a stand-in.

@@ -5,18 +5,17 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
 
 	"agoja/host/agent"
+	"agoja/host/suggest"
 )
-
-// defaultIdleTimeout is above the CLI's own ten-minute limit on a model call.
-const defaultIdleTimeout = 15 * time.Minute
 
 // A conversation is the agent.Conversation that one process serves.
 type conversation struct {
@@ -65,7 +64,7 @@ func (c *conversation) start(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	c.link.Debugf("started: %s", c.process.command)
+	c.link.Debugf("started: %s", c.process.Command)
 	request := maps.Clone(c.launch.initialize)
 	if len(c.launch.servers) > 0 {
 		request["sdkMcpServers"] = c.launch.servers
@@ -74,8 +73,8 @@ func (c *conversation) start(ctx context.Context) (err error) {
 		err = c.checkApplied()
 	}
 	if err != nil {
-		c.process.kill(err)
-		<-c.process.gone
+		c.process.Kill(err)
+		<-c.process.Gone()
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if c.startFailure != nil {
@@ -87,57 +86,38 @@ func (c *conversation) start(ctx context.Context) (err error) {
 
 // checkApplied fails if the CLI ignored part of the initialize request, as an older one does.
 func (c *conversation) checkApplied() error {
+	if name := c.launch.options.Get("agent").Str; name != "" { // for an unknown one it would take the default, with all tools
+		var known []string
+		for _, listed := range c.info.Get("agents.#.name").Array() {
+			known = append(known, listed.Str)
+		}
+		if !slices.ContainsFunc(known, func(full string) bool { return full == name || strings.HasSuffix(full, ":"+name) }) {
+			return agent.Errorf(agent.CodeCLI, "%w", suggest.Unknown("agent", name, known))
+		}
+	}
 	for field, proof := range map[string]string{"settings": "settings_applied", "mcpServers": "mcp_servers_applied"} {
 		if c.launch.initialize[field] != nil && !c.info.Get(proof).Bool() {
-			return c.process.errorf(agent.CodeUnsupported, "Claude Code %s did not apply the option %s; check its value, or run: claude update", c.info.Get("claude_code_version").Str, field)
+			return c.process.Errorf(agent.CodeUnsupported, "Claude Code %s did not apply the option %s; check its value, or run: claude update", c.info.Get("claude_code_version").Str, field)
 		}
 	}
 	return nil
 }
 
-func (c *conversation) idleTimeout() time.Duration {
-	return c.launch.options.Duration("idleTimeoutMs", defaultIdleTimeout)
-}
-
-func (c *conversation) silenceError() *agent.Error {
-	err := c.process.errorf(agent.CodeTimeout, "Claude Code has been silent for %v (idleTimeoutMs), so it was stopped", c.idleTimeout())
-	err.Retryable = true
-	return err
-}
-
 // call is process.call under the idle timeout.
 func (c *conversation) call(ctx context.Context, subtype string, fields object) (gjson.Result, error) {
-	c.process.touch()
 	defer c.watchSilence(func() bool { return false })()
 	return c.process.call(ctx, subtype, fields)
 }
 
-// watchSilence kills the CLI if it stays silent, until stop is called. While
-// excused says that silence is natural, the CLI need only answer when asked.
+// watchSilence kills the CLI if it stays silent, until stop is called. While it waits
+// for us, or excused says that silence is natural, it need only answer when asked.
 func (c *conversation) watchSilence(excused func() bool) (stop func()) {
-	limit, p := c.idleTimeout(), c.process
-	if limit == 0 {
-		return func() {}
-	}
-	ctx, stop := context.WithCancel(p.life)
-	go func() {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(limit - p.silence()):
-			}
-			if p.silence() >= limit && (p.isServing() || excused()) {
-				ping, cancel := context.WithTimeout(ctx, limit)
-				_, _ = p.call(ping, "get_binary_version", nil)
-				cancel()
-			}
-			if ctx.Err() == nil && p.silence() >= limit {
-				p.kill(c.silenceError())
-			}
+	p := c.process
+	return p.WatchSilence(c.launch.options.Duration("idleTimeoutMs", agent.DefaultIdleTimeout), func(ctx context.Context) {
+		if p.Serving() || excused() {
+			_, _ = p.call(ctx, "get_binary_version", nil)
 		}
-	}()
-	return stop
+	})
 }
 
 // ID implements agent.Conversation.
@@ -156,7 +136,7 @@ func (c *conversation) fits(o agent.Options) bool {
 		return o.Schema.JSON
 	}
 	launched := c.launch.options
-	return c.process.life.Err() == nil && bytes.Equal(schemaOf(o), schemaOf(launched)) && o.Get("effort").Str == launched.Get("effort").Str
+	return c.process.Life().Err() == nil && bytes.Equal(schemaOf(o), schemaOf(launched)) && o.Get("effort").Str == launched.Get("effort").Str
 }
 
 func (c *conversation) enforcesGuards() bool {
@@ -183,7 +163,7 @@ func (c *conversation) enforce(ctx context.Context) error {
 
 // Control implements agent.Conversation. "initialize" returns the reply to the real one.
 func (c *conversation) Control(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
-	if c.process.life.Err() != nil {
+	if c.process.Life().Err() != nil {
 		return nil, agent.ErrReopen
 	}
 	fields := object{}
@@ -217,9 +197,9 @@ func (c *conversation) Control(ctx context.Context, method string, params json.R
 // Refresh implements agent.Conversation. Hooks need nothing, since the CLI asks about every event.
 func (c *conversation) Refresh() {
 	if len(c.link.Tools()) > 0 {
-		c.process.send(object{"type": "control_request", "request_id": "refresh", "request": object{
-			"subtype": "mcp_message", "server_name": agent.ToolServer, "message": object{"jsonrpc": "2.0", "method": "notifications/tools/list_changed"},
-		}})
+		c.process.Send(controlRequest(0, "mcp_message", object{
+			"server_name": agent.ToolServer, "message": object{"jsonrpc": "2.0", "method": "notifications/tools/list_changed"},
+		}))
 	}
 }
 

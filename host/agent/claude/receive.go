@@ -2,7 +2,6 @@ package claude
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -131,8 +130,7 @@ func (c *conversation) noteSystem(t *turn, m gjson.Result) (show bool) {
 // prompt. That is the only sign of a mode which skips hooks, such as a wrapper may set.
 func (c *conversation) requireHooks() {
 	if handlers := c.link.Chain().Handlers(""); len(handlers) > 0 && !c.hooksProven.Load() {
-		_ = c.process.child.Signal(os.Kill)
-		c.process.kill(c.process.errorf(agent.CodeUnsupported,
+		c.process.KillNow(c.process.Errorf(agent.CodeUnsupported,
 			"Claude Code is skipping its hooks, as it does under --bare or %s, so it was stopped: the handler at %s would never run", simpleVariable, handlers[0].Source))
 	}
 }

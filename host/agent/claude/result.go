@@ -130,6 +130,6 @@ func (c *conversation) explain(err *agent.Error) *agent.Error {
 	case !err.ResetsAt.IsZero():
 		err.Message += "\nThe limit resets at " + err.ResetsAt.Format(time.DateTime) + ". To wait for that, pass retry: { waitForReset: true }."
 	}
-	err.Command = c.process.command
+	err.Command = c.process.Command
 	return err
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // admit sees each request in the order of arrival, and returns the key by which it can be cancelled.
-func (c *conversation) admit(id string, request gjson.Result) (key string) {
+func (c *conversation) admit(p *process, id string, request gjson.Result) (key string) {
 	switch request.Get("subtype").Str {
 	case "hook_callback":
 		c.hooksProven.Store(true)
@@ -23,7 +23,7 @@ func (c *conversation) admit(id string, request gjson.Result) (key string) {
 		case "tools/call":
 			return prefix + message.Get("id").Raw
 		case "notifications/cancelled":
-			c.process.abandon(prefix + message.Get("params.requestId").Raw)
+			p.Withdraw(prefix + message.Get("params.requestId").Raw)
 		}
 	}
 	return id

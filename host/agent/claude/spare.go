@@ -122,11 +122,11 @@ func (pool *sparePool) claim(ctx context.Context, c *conversation) bool {
 		pool.mu.Lock()
 		pool.off = true
 		pool.mu.Unlock()
-		s.process.kill(err)
-		<-s.process.gone
+		s.process.Kill(err)
+		<-s.process.Gone()
 		return false
 	}
-	c.link.Debugf("claimed a spare: %s", s.process.command)
+	c.link.Debugf("claimed a spare: %s", s.process.Command)
 	return true
 }
 
@@ -212,7 +212,9 @@ func (pool *sparePool) expire(s *spare) {
 	}
 }
 
-func (pool *sparePool) discard(s *spare) { pool.ending.Go(s.process.child.Stop) }
+func (pool *sparePool) discard(s *spare) {
+	pool.ending.Go(func() { s.process.End(0) })
+}
 
 func (pool *sparePool) drop() {
 	pool.mu.Lock()

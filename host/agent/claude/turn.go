@@ -66,13 +66,12 @@ func (c *conversation) Turn(ctx context.Context, request *agent.Request) (agent.
 	c.mu.Lock()
 	c.turn = t
 	c.mu.Unlock()
-	c.process.touch()
-	c.process.send(frame)
+	c.process.Send(frame)
 
 	stopWatching := c.watchSilence(c.silenceIsNatural)
 	err := c.await(ctx, t, request.Options.Duration("backgroundWaitMs", 0))
 	stopWatching()
-	if err != nil && c.process.life.Err() == nil {
+	if err != nil && c.process.Life().Err() == nil {
 		c.interrupt(t)
 	}
 	result, err := c.finish(t, err)
@@ -169,8 +168,8 @@ func (c *conversation) await(ctx context.Context, t *turn, patience time.Duratio
 			return nil
 		case <-ctx.Done():
 			return c.unlessComplete(t, context.Cause(ctx))
-		case <-c.process.life.Done():
-			return c.unlessComplete(t, context.Cause(c.process.life))
+		case <-c.process.Life().Done():
+			return c.unlessComplete(t, context.Cause(c.process.Life()))
 		}
 	}
 }
@@ -197,7 +196,7 @@ func (c *conversation) interrupt(t *turn) {
 	}
 	_, err := c.process.call(ctx, "interrupt", object{"cancel_queued": true})
 	if err != nil || c.await(ctx, t, 0) != nil {
-		c.process.kill(agent.Errorf(agent.CodeCLICrashed, "Claude Code did not stop when it was interrupted"))
+		c.process.Kill(agent.Errorf(agent.CodeCLICrashed, "Claude Code did not stop when it was interrupted"))
 	}
 }
 

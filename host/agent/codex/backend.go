@@ -118,7 +118,7 @@ func (b *Backend) join(link *agent.Link, cmd *exec.Cmd) *share {
 func (s *share) failed() bool {
 	select {
 	case <-s.ready:
-		return s.err != nil || s.server.life.Err() != nil
+		return s.err != nil || s.server.Life().Err() != nil
 	default:
 		return false
 	}
@@ -161,14 +161,15 @@ func (b *Backend) Close() {
 func (b *Backend) Diagnose(ctx context.Context, link *agent.Link) []agent.Finding {
 	server, release, err := b.acquire(ctx, link)
 	if err != nil {
-		return []agent.Finding{{Check: "Codex", Detail: err.Error()}}
+		return []agent.Finding{{Check: "installed", Detail: err.Error()}}
 	}
 	defer release()
 	_, version, _ := strings.Cut(strings.Fields(server.userAgent + " /")[0], "/")
 	findings := []agent.Finding{
-		{Check: "Codex", OK: true, Detail: fmt.Sprintf("%s (tested with %s)", version, testedVersion)},
-		{Check: "Codex hooks", OK: true, Detail: "active"},
-		{Check: "Codex login", OK: true, Detail: "the configured provider needs none"},
+		{Check: "installed", OK: true, Detail: fmt.Sprintf("%s, %s (tested with %s)", server.path, version, testedVersion)},
+		{Check: "enforces guards", OK: true, Detail: "yes"},
+		{Check: "signed in", OK: true, Detail: "the configured provider needs no login"},
+		{Check: "config folder", OK: true, Detail: server.home + " is writable"},
 	}
 	if err := server.checkHooks(ctx, link.Dir); err != nil {
 		findings[1].OK, findings[1].Detail = false, err.Error()
@@ -177,9 +178,12 @@ func (b *Backend) Diagnose(ctx context.Context, link *agent.Link) []agent.Findin
 	case err != nil:
 		findings[2].OK, findings[2].Detail = false, err.Error()
 	case account.Get("account").IsObject():
-		findings[2].Detail = "signed in (" + account.Get("account.type").Str + ")"
+		findings[2].Detail = "yes, with " + account.Get("account.type").Str
 	case account.Get("requiresOpenaiAuth").Bool():
-		findings[2].OK, findings[2].Detail = false, "not signed in; run: codex login"
+		findings[2].OK, findings[2].Detail = false, "no; run `codex login`"
+	}
+	if err := agent.CanWriteIn(server.home); err != nil {
+		findings[3].OK, findings[3].Detail = false, fmt.Sprintf("%v; set CODEX_HOME to a writable folder", err)
 	}
 	return findings
 }

@@ -77,7 +77,7 @@ func (c *conversation) finishCall(call *toolCall, output string, failed bool) {
 // raiseFailure raises PostToolUseFailure, which Codex does not have. It runs without the lock.
 func (c *conversation) raiseFailure(thread string, e hook.Event, output string) {
 	defer c.workDone()
-	answer := c.link.Hook(c.server.life, renamed(e, "PostToolUseFailure").With("error", marshal(output)))
+	answer := c.link.Hook(c.server.Life(), renamed(e, "PostToolUseFailure").With("error", marshal(output)))
 	ctx, cancel := context.WithTimeout(context.Background(), settleTimeout)
 	defer cancel()
 	if err := c.tell(ctx, thread, answer.Context); err != nil {

@@ -220,7 +220,7 @@ func TestErrorsAreTyped(t *testing.T) {
 func TestACodexThatPrintsRubbishFailsWithItsLastWords(t *testing.T) {
 	family := proc.NewFamily()
 	defer family.Close()
-	_, err := startServer(t.Context(), family, exec.Command("sh", "-c", "echo last words >&2; echo rubbish; exec sleep 600"), "")
+	_, err := startServer(t.Context(), family, exec.Command("sh", "-c", "echo last words >&2; echo rubbish; exec sleep 600"), "", 0)
 	if !agent.HasCode(err, agent.CodeCLICrashed) {
 		t.Fatal(err)
 	}

@@ -15,7 +15,7 @@ import (
 
 // Control sends a request in Codex's protocol, or serves one of the few that are agoja's own or Claude Code's.
 func (c *conversation) Control(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
-	if c.server.life.Err() != nil {
+	if c.server.Life().Err() != nil {
 		return nil, agent.ErrReopen
 	}
 	given := gjson.ParseBytes(params)

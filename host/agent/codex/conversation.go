@@ -93,8 +93,8 @@ func (c *conversation) await(ctx context.Context, done func() bool) error {
 		}
 		select {
 		case <-changed:
-		case <-c.server.life.Done():
-			return context.Cause(c.server.life)
+		case <-c.server.Life().Done():
+			return context.Cause(c.server.Life())
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}

@@ -74,9 +74,9 @@ func (c *conversation) holdModel(thread string) (release func()) {
 		select {
 		case <-done:
 		case <-time.After(slowHook):
-			if _, err := c.server.call(c.server.life, "thread/increment_elicitation", object{"threadId": thread}); err == nil {
+			if _, err := c.server.call(c.server.Life(), "thread/increment_elicitation", object{"threadId": thread}); err == nil {
 				<-done
-				_, _ = c.server.call(c.server.life, "thread/decrement_elicitation", object{"threadId": thread}) // the thread may be gone
+				_, _ = c.server.call(c.server.Life(), "thread/decrement_elicitation", object{"threadId": thread}) // the thread may be gone
 			}
 		}
 	}()

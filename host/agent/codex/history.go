@@ -43,7 +43,7 @@ func (h *History) Close() {
 func (h *History) connect(ctx context.Context) (_ *server, err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.server == nil || h.server.life.Err() != nil {
+	if h.server == nil || h.server.Life().Err() != nil {
 		h.server, err = h.program.serve(ctx, "-c", "thread_unload_delay_secs=0")
 	}
 	return h.server, err

@@ -50,6 +50,8 @@ type hookedServer struct {
 	relay *relay
 	// command is the relay's command line, by which its hooks are known.
 	command string
+	// path is the program that the user installed.
+	path string
 }
 
 // launch starts a server that trusts the relay's hooks and no more than before. It writes no file.
@@ -58,7 +60,7 @@ func launch(ctx context.Context, link *agent.Link, base *exec.Cmd) (_ *hookedSer
 	if err != nil {
 		return nil, err
 	}
-	s := &hookedServer{command: shell.Quote(self) + " " + relayArgument}
+	s := &hookedServer{command: shell.Quote(self) + " " + relayArgument, path: base.Path}
 	if s.relay, err = startRelay(ctx, s.answerHook); err != nil {
 		return nil, err
 	}
@@ -71,7 +73,7 @@ func launch(ctx context.Context, link *agent.Link, base *exec.Cmd) (_ *hookedSer
 	for corrected := false; ; corrected = true {
 		cmd := exec.Command(native(base.Path), slices.Concat(base.Args[1:], hookArguments(s.command, hashes))...)
 		cmd.Dir, cmd.Env = base.Dir, proc.Setenv(base.Env, relayVariable, s.relay.channel())
-		if s.server, err = startServer(ctx, link.Procs, cmd, link.Describe(base)); err != nil {
+		if s.server, err = startServer(ctx, link.Procs, cmd, link.Describe(base), link.Options.Duration("idleTimeoutMs", agent.DefaultIdleTimeout)); err != nil {
 			return nil, err
 		}
 		listed, err := s.hooks(ctx, link.Dir, s.command)

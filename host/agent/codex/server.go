@@ -5,12 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"os/exec"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -34,56 +32,34 @@ type client interface {
 
 // A server is one `codex app-server` process. Its methods are safe from any goroutine.
 type server struct {
-	process *proc.Process
-	tail    proc.Tail
+	agent.Pipe
 	// userAgent starts with "NAME/VERSION", where the version is Codex's.
 	userAgent string
-	// life ends, with the reason as its cause, once all of the process's output is read.
-	life context.Context
+	// home is Codex's config folder.
+	home string
+	// idleTimeout is how long it may say nothing at all while a request waits.
+	idleTimeout time.Duration
 
-	writing sync.Mutex
-	stdin   io.WriteCloser
-
-	mu       sync.Mutex
-	lastID   int64
-	replies  map[int64]chan gjson.Result
-	requests map[string]context.CancelFunc
+	mu sync.Mutex
 	// clients are by the id of each of their threads, subagents' included.
 	clients map[string]client
 }
 
 // startServer starts cmd and shakes hands. command is cmd as the user may be shown it.
-func startServer(ctx context.Context, procs *proc.Family, cmd *exec.Cmd, command string) (*server, error) {
-	s := &server{replies: map[int64]chan gjson.Result{}, requests: map[string]context.CancelFunc{}, clients: map[string]client{}}
-	stdout, output := io.Pipe()
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = output, s, time.Second
-	var err error
-	if s.stdin, err = cmd.StdinPipe(); err == nil {
-		s.process, err = procs.Start(cmd)
+func startServer(ctx context.Context, procs *proc.Family, cmd *exec.Cmd, command string, idleTimeout time.Duration) (*server, error) {
+	s := &server{Pipe: agent.Pipe{Title: "Codex", Command: command}, idleTimeout: idleTimeout, clients: map[string]client{}}
+	if err := s.Start(procs, cmd, s, s.receive); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		return nil, agent.Errorf(agent.CodeCLICrashed, "cannot start Codex: %w", err)
-	}
-	var end context.CancelCauseFunc
-	s.life, end = context.WithCancelCause(context.Background())
-	go func() { output.CloseWithError(cmp.Or(s.process.Wait(), errors.New("it exited unasked"))) }()
-	go func() {
-		err := proc.ReadLines(stdout, s.receive)
-		_ = stdout.Close()
-		s.process.Stop()
-		failure := agent.Errorf(agent.CodeCLICrashed, "%s", strings.TrimSpace(fmt.Sprintf("Codex failed: %v\n%s", err, s.tail.String())))
-		failure.Command = command
-		end(failure)
-	}()
 	hello, err := s.call(ctx, "initialize", object{
 		"clientInfo": object{"name": originator, "version": "1"}, "capabilities": object{"experimentalApi": true},
 	})
 	if err != nil {
-		s.process.Stop()
+		s.End(0)
 		return nil, err
 	}
-	s.userAgent = hello.Get("userAgent").Str
-	s.send(object{"method": "initialized"})
+	s.userAgent, s.home = hello.Get("userAgent").Str, hello.Get("codexHome").Str
+	s.Send(object{"method": "initialized"})
 	return s, nil
 }
 
@@ -92,36 +68,26 @@ func (s *server) Write(p []byte) (int, error) {
 	for _, c := range s.everyClient() {
 		_, _ = c.stderr().Write(p)
 	}
-	return s.tail.Write(p)
-}
-
-func (s *server) send(frame object) {
-	line := append(marshal(frame), '\n')
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	_, _ = s.stdin.Write(line) // if the process is gone, the reader says why
+	return len(p), nil
 }
 
 // call returns the result of a request.
 func (s *server) call(ctx context.Context, method string, params any) (gjson.Result, error) {
-	reply := make(chan gjson.Result, 1)
-	s.mu.Lock()
-	s.lastID++
-	id := s.lastID
-	s.replies[id] = reply
-	s.mu.Unlock()
-	go s.send(object{"id": id, "method": method, "params": params}) // a process that does not read must not hold up ctx
-	select {
-	case frame := <-reply:
-		if failure := frame.Get("error"); failure.Exists() {
-			return failure, agent.Errorf(agent.CodeCLI, "Codex refused %s: %.600s", method, failure.Get("message").Str)
-		}
-		return frame.Get("result"), nil
-	case <-s.life.Done():
-		return gjson.Result{}, context.Cause(s.life)
-	case <-ctx.Done():
-		return gjson.Result{}, context.Cause(ctx)
+	defer s.watchForStall(s.idleTimeout)()
+	return s.request(ctx, method, params)
+}
+
+// watchForStall kills a server that is silent and does not answer a ping either, until stop is called.
+func (s *server) watchForStall(limit time.Duration) (stop func()) {
+	return s.WatchSilence(limit, func(ctx context.Context) { _, _ = s.request(ctx, "thread/loaded/list", object{}) })
+}
+
+func (s *server) request(ctx context.Context, method string, params any) (gjson.Result, error) {
+	frame, err := s.Call(ctx, func(id int64) any { return object{"id": id, "method": method, "params": params} })
+	if failure := frame.Get("error"); failure.Exists() {
+		return failure, agent.Errorf(agent.CodeCLI, "Codex refused %s: %.600s", method, failure.Get("message").Str)
 	}
+	return frame.Get("result"), err
 }
 
 // pages calls a method that lists things, until take returns false or the list ends.
@@ -144,26 +110,14 @@ func (s *server) pages(ctx context.Context, method string, params object, take f
 
 func (s *server) receive(line []byte) error {
 	frame := gjson.ParseBytes(line)
-	if !frame.IsObject() || !json.Valid(line) {
-		return fmt.Errorf("it printed something that is not its protocol: %.200q", line)
-	}
 	fields := frame.Map()
-	id, method, params := fields["id"], fields["method"].Str, fields["params"]
-	switch {
+	switch id, method, params := fields["id"], fields["method"].Str, fields["params"]; {
+	case method == "" && !id.Exists():
+		return agent.ErrNotAMessage
 	case method == "":
-		s.mu.Lock()
-		reply := s.replies[id.Int()]
-		delete(s.replies, id.Int())
-		s.mu.Unlock()
-		if reply != nil {
-			reply <- frame
-		}
+		s.Reply(id.Int(), frame)
 	case id.Exists():
-		ctx, cancel := context.WithCancel(s.life)
-		s.mu.Lock()
-		s.requests[id.Raw] = cancel
-		s.mu.Unlock()
-		go s.answer(ctx, id.Raw, method, params)
+		s.Serve(id.Raw, func(ctx context.Context) any { return s.answer(ctx, json.RawMessage(id.Raw), method, params) })
 	default:
 		s.notify(method, params)
 	}
@@ -172,7 +126,7 @@ func (s *server) receive(line []byte) error {
 
 func (s *server) notify(method string, params gjson.Result) {
 	if method == "serverRequest/resolved" {
-		s.withdraw(params.Get("requestId").Raw)
+		s.Withdraw(params.Get("requestId").Raw)
 	}
 	thread := cmp.Or(params.Get("threadId").Str, params.Get("thread.id").Str)
 	if thread == "" {
@@ -184,27 +138,16 @@ func (s *server) notify(method string, params gjson.Result) {
 	}
 }
 
-func (s *server) answer(ctx context.Context, id, method string, params gjson.Result) {
-	defer s.withdraw(id)
+func (s *server) answer(ctx context.Context, id json.RawMessage, method string, params gjson.Result) object {
 	var result any
 	err := errors.New("no conversation of this run owns the thread")
 	if c := s.client(params.Get("threadId").Str); c != nil {
 		result, err = c.serve(ctx, method, params)
 	}
 	if err != nil {
-		s.send(object{"id": json.RawMessage(id), "error": object{"code": -32601, "message": err.Error()}})
-		return
+		return object{"id": id, "error": object{"code": -32601, "message": err.Error()}}
 	}
-	s.send(object{"id": json.RawMessage(id), "result": result})
-}
-
-func (s *server) withdraw(id string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if cancel := s.requests[id]; cancel != nil {
-		cancel()
-		delete(s.requests, id)
-	}
+	return object{"id": id, "result": result}
 }
 
 // claim sends a thread's traffic to c, unless it has a client already.
@@ -240,11 +183,4 @@ func (s *server) everyClient() []client {
 }
 
 // close returns when the process and all that it started are gone.
-func (s *server) close() {
-	_ = s.stdin.Close()
-	select {
-	case <-s.process.Done():
-	case <-time.After(exitGrace):
-	}
-	s.process.Stop()
-}
+func (s *server) close() { s.End(exitGrace) }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"agoja/host/agent"
 	"agoja/host/proc"
 	"agoja/host/shell"
 )
@@ -33,7 +34,7 @@ func (p program) serve(ctx context.Context, args ...string) (*server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return startServer(ctx, p.procs, cmd, shell.Quote(cmd.Path)+" app-server")
+	return startServer(ctx, p.procs, cmd, shell.Quote(cmd.Path)+" app-server", agent.DefaultIdleTimeout)
 }
 
 // TrustHooks records in the user's config.toml, through Codex, that the hooks

@@ -13,11 +13,8 @@ import (
 	"agoja/host/hook"
 )
 
-const (
-	defaultIdleTimeout = 15 * time.Minute
-	// maxStopRefusals is how often a Stop handler may send the agent back to work, as in Claude Code.
-	maxStopRefusals = 8
-)
+// maxStopRefusals is how often a Stop handler may send the agent back to work, as in Claude Code.
+const maxStopRefusals = 8
 
 // A turn gathers the outcome of one prompt. The conversation's lock guards it.
 type turn struct {
@@ -42,15 +39,19 @@ func (c *conversation) begin(ctx context.Context, request *agent.Request) (_ con
 		heard: time.Now(), started: map[string]bool{}, ended: map[string]gjson.Result{},
 	}
 	c.update(func() { c.turn = t })
-	if limit := request.Options.Duration("idleTimeoutMs", defaultIdleTimeout); limit > 0 {
+	limit := request.Options.Duration("idleTimeoutMs", agent.DefaultIdleTimeout)
+	if limit > 0 {
 		go c.watchSilence(ctx, t, limit, cancel)
 	}
+	stopWatching := c.server.watchForStall(limit)
 	return ctx, t, func() {
+		stopWatching()
 		cancel(nil)
 		c.update(func() { c.turn = nil })
 	}
 }
 
+// watchSilence fails a turn whose own thread is silent, on a server that others may be using well.
 func (c *conversation) watchSilence(ctx context.Context, t *turn, limit time.Duration, cancel context.CancelCauseFunc) {
 	for left := limit; left > 0; {
 		select {
@@ -64,11 +65,11 @@ func (c *conversation) watchSilence(ctx context.Context, t *turn, limit time.Dur
 		}
 		c.mu.Unlock()
 	}
-	cancel(agent.Errorf(agent.CodeTimeout, "Codex was silent for longer than idleTimeoutMs (%v)", limit))
+	cancel(c.server.SilenceError(limit))
 }
 
 func (c *conversation) Turn(ctx context.Context, request *agent.Request) (agent.Result, error) {
-	if c.server.life.Err() != nil {
+	if c.server.Life().Err() != nil {
 		return agent.Result{}, agent.ErrReopen
 	}
 	params, err := c.turnParams(ctx, request)

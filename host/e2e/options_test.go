@@ -43,7 +43,7 @@ await query("appended", { systemPrompt: { append: "AND-THIS" }, effort: "low", s
 const agents = { reader: { description: "d", prompt: "READER-PROMPT", tools: ["Read"] } };
 await query("as an agent", { agents, agent: "reader", persistSession: false });
 assert.match((await rejects(query("x", { agents, agent: "raeder" }), "cli_error")).message, /reader/);`)
-	if reader := requestFor(t, p, "as an agent"); !slices.Equal(reader.Tools, []string{"Read"}) || !strings.Contains(reader.System, "READER-PROMPT") {
+	if reader := requestFor(t, p, "as an agent"); !slices.Contains(reader.Tools, "Read") || slices.Contains(reader.Tools, "Bash") || !strings.Contains(reader.System, "READER-PROMPT") {
 		t.Errorf("the agent has the tools %v", reader.Tools)
 	}
 

@@ -9,13 +9,20 @@ RELEASE := -trimpath -ldflags='-s -w'
 RACE ?= $(shell command -v "$$(go env CC | cut -d' ' -f1)" >/dev/null && echo -race)
 GO_TEST = CGO_ENABLED=$(if $(RACE),1,0) go test $(RACE)
 
-.PHONY: build install demo test soak lint lint-go lint-js vet format bench packages golangci-lint
+.PHONY: build install dist demo test soak lint lint-go lint-js vet format bench packages golangci-lint
 
 build:
 	CGO_ENABLED=0 go build $(RELEASE) -o agoja .
 
 install:
 	CGO_ENABLED=0 go install $(RELEASE) .
+
+# Static archives and their checksums: make dist VERSION=1.2.3
+VERSION ?= $(shell git describe --tags --always --dirty)
+PLATFORMS ?= $(foreach os,linux darwin windows,$(os)/amd64 $(os)/arm64)
+DIST ?= dist
+dist:
+	CGO_ENABLED=0 go run -trimpath ./host/cmd/dist -version "$(VERSION)" -out "$(DIST)" $(PLATFORMS)
 
 # Plays an example on a scratch copy of a small broken project: make demo EXAMPLE=hooks
 # The model is scripted, so no account is needed. The CLI and its tools are real.

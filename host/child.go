@@ -28,6 +28,7 @@ type ChildRunner interface {
 	// RunChild returns the child's value as JSON, or nil for undefined. It gives what the
 	// child costs to flow.Spend with ctx, from which flow.RemainingUSD and flow.Scope also read.
 	// An error with a method Fields() map[string]any gives the script's error those properties.
+	// It must return soon after ctx ends, since Close waits for it.
 	RunChild(ctx context.Context, h *Host, child Child) (json.RawMessage, error)
 }
 
@@ -38,6 +39,10 @@ type Child struct {
 	// off, and another to one that runs anew. It is "" for a call that is not recorded.
 	ID      string
 	Program *modules.Program
+	// Hooks are the run's --hooks files as they are now.
+	Hooks []*modules.Program
+	// Notes are what the ChildRunner gave to flow.AddNote before the child was cut off.
+	Notes []flow.Note
 }
 
 type childDepthKey struct{}
@@ -49,7 +54,12 @@ func (h *Host) runChild(ctx context.Context, call bindings.ChildCall) (json.RawM
 	}
 	ctx = context.WithValue(ctx, childDepthKey{}, depth+1)
 	// One run uses one version of a child, however often it calls it.
-	compile, _ := h.flows.programs.LoadOrStore(call.Entry, sync.OnceValues(func() (*modules.Program, error) { return h.Compile(call.Entry) }))
+	compile, _ := h.flows.programs.LoadOrStore(call.Entry, sync.OnceValues(func() (*modules.Program, error) {
+		if h.config.CompileChild != nil {
+			return h.config.CompileChild(call.Entry)
+		}
+		return h.Compile(call.Entry)
+	}))
 	program, err := compile.(func() (*modules.Program, error))()
 	if err != nil {
 		return nil, err
@@ -58,17 +68,28 @@ func (h *Host) runChild(ctx context.Context, call bindings.ChildCall) (json.RawM
 	if h.config.ChildRunner == nil {
 		return h.RunChild(ctx, child)
 	}
+	h.flows.away.RLock()
+	defer h.flows.away.RUnlock()
 	begun := flow.Begin(ctx, flow.Child, map[string]any{
 		"path": call.Entry, "args": call.Args, "options": call.Options, "code": fmt.Sprintf("%.8x", sha256.Sum256([]byte(program.Code))),
 	})
 	outcome, err := flow.Do(begun, func() (outcome bindings.Outcome, err error) {
 		if err = flow.CheckBudget(ctx); err == nil {
-			child.ID = begun.ID()
+			child.ID, child.Notes, child.Hooks = begun.ID(), begun.Notes(), h.policyPrograms()
 			outcome.Value, err = h.config.ChildRunner.RunChild(begun.Context(), h, child)
 		}
 		return outcome, err
 	})
 	return outcome.Value, err
+}
+
+func (h *Host) policyPrograms() (programs []*modules.Program) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, policy := range h.policies {
+		programs = append(programs, policy.Current().Program)
+	}
+	return programs
 }
 
 // RunChild runs a child in this process, in a runtime of its own, and returns its value.

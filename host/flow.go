@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"agoja/bindings"
+	"agoja/bindings/modules"
 	"agoja/host/agent"
 	"agoja/host/bundle"
 	"agoja/host/event"
@@ -28,12 +29,16 @@ type FlowOptions struct {
 	StateDir string
 	// ChildRunner, if set, takes the calls of `workflow`.
 	ChildRunner ChildRunner
+	// CompileChild, if set, gives the scripts that `workflow` names, in place of the files.
+	CompileChild func(entry string) (*modules.Program, error)
 }
 
 // flowState is the part of a Host for runs that survive.
 type flowState struct {
 	// programs holds, by entry, the function that compiles a child once.
 	programs sync.Map
+	// away is read-locked by each child that the ChildRunner has.
+	away sync.RWMutex
 
 	mu    sync.Mutex
 	trees *worktree.Set
@@ -178,6 +183,8 @@ func (h *Host) salvage(failure error) {
 }
 
 func (h *Host) closeRun(failure error) error {
+	h.flows.away.Lock() // the children are being cancelled, and what they cost belongs in the journal
+	defer h.flows.away.Unlock()
 	if failure == nil {
 		h.tidyWorktrees()
 	}

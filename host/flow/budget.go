@@ -5,6 +5,19 @@ import (
 	"fmt"
 )
 
+// A Payer stands for a run elsewhere, whose budgets this one is under. Any goroutine.
+type Payer interface {
+	// Spend is told of all spending, and must not block or call the run.
+	Spend(usd float64, outputTokens int64)
+	// Check returns a BudgetError if no more may be spent. It may wait.
+	Check(ctx context.Context) error
+}
+
+// BudgetError makes an error with the code "budget".
+func BudgetError(message string) error {
+	return &Failure{Message: message, Properties: map[string]any{"code": "budget", "retryable": false}}
+}
+
 // spending is an amount used or, where not zero, a limit.
 type spending struct {
 	usd    float64
@@ -28,6 +41,9 @@ func Spend(ctx context.Context, usd float64, outputTokens int64) {
 	n.run.mu.Lock()
 	defer n.run.mu.Unlock()
 	n.add(spending{usd, outputTokens})
+	if payer := n.run.config.Payer; payer != nil {
+		payer.Spend(usd, outputTokens)
+	}
 	if n = n.recorded(); n.write() == nil { // a failure halts the run
 		_ = n.run.journal.append(record{Op: opSpend, ID: n.id, CostUSD: usd, Tokens: outputTokens})
 	}
@@ -50,6 +66,16 @@ func RemainingUSD(ctx context.Context) (usd float64, limited bool) {
 	return usd, limited
 }
 
+// RemainingTokens is RemainingUSD for output tokens.
+func RemainingTokens(ctx context.Context) (tokens int64, limited bool) {
+	eachBudget(ctx, func(n *node) {
+		if n.limit.tokens > 0 { // only a run has such a limit
+			tokens, limited = max(0, n.limit.tokens-n.spent.tokens), true
+		}
+	})
+	return tokens, limited
+}
+
 // CheckBudget returns an error with the code "budget" if one that ctx is under is used up.
 func CheckBudget(ctx context.Context) (err error) {
 	const rounding = 1e-9
@@ -65,8 +91,11 @@ func CheckBudget(ctx context.Context) (err error) {
 		default:
 			return
 		}
-		err = &Failure{Message: message, Properties: map[string]any{"code": "budget", "retryable": false}}
+		err = BudgetError(message)
 	})
+	if run := RunOf(ctx); err == nil && run != nil && run.config.Payer != nil {
+		return run.config.Payer.Check(ctx)
+	}
 	return err
 }
 

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 
@@ -125,11 +126,20 @@ func (h *historian) apply(r *record, at span) error {
 			if inner.kind == Turn && inner.replays() {
 				turns++
 			}
+			for _, note := range inner.notes {
+				if note.Name == TurnNote && inner.replays() {
+					turns++
+				}
+			}
 			return true
 		})
 		h.count(n, func(t *Totals) {
 			t.SavedUSD, t.ReplayedTurns, t.ReplayedCalls = t.SavedUSD+n.spent.usd, t.ReplayedTurns+turns, t.ReplayedCalls+1
 		})
+	case opNote:
+		if r.Name == TurnNote {
+			h.count(n, func(t *Totals) { t.Turns++ })
+		}
 	case opEvent:
 		if r.Event != nil {
 			attempt.Events = append(attempt.Events, *r.Event)
@@ -208,7 +218,10 @@ func (h *historian) finish(id string, alive bool) *History {
 
 // ResumeCommand returns the command that goes on with the run, when given in its Dir.
 func (s Summary) ResumeCommand() string {
-	command := "agoja run " + shell.Quote(s.Relative(s.Script)) + " --resume=" + s.ID
+	command := cmp.Or(s.Program, "agoja") + " run " + shell.Quote(s.Relative(s.Script)) + " --resume=" + s.ID
+	for _, word := range s.Flags {
+		command += " " + shell.Quote(word)
+	}
 	if s.Trust {
 		command += " --trust"
 	}

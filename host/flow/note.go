@@ -15,6 +15,9 @@ type Note struct {
 	order int64
 }
 
+// TurnNote names the note that counts one turn which a child took elsewhere.
+const TurnNote = "turn"
+
 // AddNote attaches a note to the call whose Context ctx comes from, if there is one.
 func AddNote(ctx context.Context, name string, value any) {
 	n := nodeOf(ctx)

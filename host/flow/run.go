@@ -35,6 +35,9 @@ type Settings struct {
 	Mock string `json:"mock,omitempty"`
 	// Trust is not taken over either; it is for the command that resumes the run.
 	Trust bool `json:"trust,omitzero"`
+	// Program names the program that embeds agoja, if the run needs one, and Flags are its own flags for a resume.
+	Program string   `json:"program,omitempty"`
+	Flags   []string `json:"flags,omitempty"`
 }
 
 // Relative returns a path as it would be typed in Dir.
@@ -62,6 +65,8 @@ type Config struct {
 	Person event.Person
 	// Stop, if set, is called when the run must stop, before the script can catch the error. It must not block or call the run.
 	Stop func(why error)
+	// Payer is set in a run that is a child of one elsewhere.
+	Payer Payer
 }
 
 // A Run is one attempt at a run. Its methods are safe from any goroutine.
@@ -157,6 +162,10 @@ func (r *Run) checkResume(past *tree) (forgotten []*node, err error) {
 	} else if !mock && r.config.Settings.Mock != "" {
 		return nil, fmt.Errorf("run %s used a real model, and mock answers would spoil its record; resume it without --mock", r.id)
 	}
+	if past.settings.Program != r.config.Settings.Program {
+		return nil, fmt.Errorf("run %s was started by another program, whose children this one would pay for again; resume it with: %s",
+			r.id, Summary{ID: r.id, Settings: past.settings}.ResumeCommand())
+	}
 	if r.config.Answer != nil {
 		var asked *questionRequest
 		if past.last.Status == Waiting {
@@ -236,11 +245,17 @@ func (r *Run) Record(e event.Event) {
 	if e.Kind == event.Debug || e.Kind == event.Progress && e.Done > 0 && e.Done < e.Total {
 		return
 	}
+	e = r.Storable(e)
+	_ = r.journal.append(record{Op: opEvent, Event: &e}) // a failure halts the run
+}
+
+// Storable returns an event without the run's secrets, and with the long texts in its input cut short.
+func (r *Run) Storable(e event.Event) event.Event {
 	e.Text, e.Input = string(r.mask([]byte(e.Text))), clipJSON(r.mask(e.Input))
 	if !json.Valid(e.Input) {
 		e.Input = nil
 	}
-	_ = r.journal.append(record{Op: opEvent, Event: &e}) // a failure halts the run
+	return e
 }
 
 // Conclude notes how the script has ended, unless that is known, and so which of its failures run again.

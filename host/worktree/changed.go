@@ -26,7 +26,7 @@ func (r Repo) ChangedSince(ctx context.Context, since time.Time) []string {
 }
 
 func (r Repo) files(ctx context.Context) (names []string) {
-	if listing, err := r.git(ctx, r.Dir, "ls-files", "-z", "--cached", "--others", "--exclude-standard"); err == nil {
+	if listing, err := r.Git(ctx, r.Dir, "ls-files", "-z", "--cached", "--others", "--exclude-standard"); err == nil {
 		return strings.FieldsFunc(listing, func(c rune) bool { return c == 0 })
 	}
 	const most = 20_000

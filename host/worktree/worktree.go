@@ -44,8 +44,8 @@ type Options struct {
 	Base   string `json:"base,omitempty"`
 }
 
-// git runs a command in dir and returns what it printed. An error holds git's own words.
-func (r Repo) git(ctx context.Context, dir string, args ...string) (string, error) {
+// Git runs a command in dir and returns what it printed. An error holds git's own words.
+func (r Repo) Git(ctx context.Context, dir string, args ...string) (string, error) {
 	program, err := proc.LookPath("git", r.Dir, r.Env)
 	if err != nil {
 		return "", fmt.Errorf("%w; install git", err)
@@ -67,24 +67,24 @@ func (r Repo) git(ctx context.Context, dir string, args ...string) (string, erro
 }
 
 func (r Repo) commit(ctx context.Context, dir, revision string) (string, bool) {
-	commit, err := r.git(ctx, dir, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
+	commit, err := r.Git(ctx, dir, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
 	return commit, err == nil
 }
 
 func (r Repo) contains(ctx context.Context, dir, descendant, ancestor string) bool {
-	_, err := r.git(ctx, dir, "merge-base", "--is-ancestor", ancestor, descendant)
+	_, err := r.Git(ctx, dir, "merge-base", "--is-ancestor", ancestor, descendant)
 	return err == nil
 }
 
 // Add makes a worktree under home, or returns the one that is there for that
 // branch. scratchName names the branch if options do not.
 func (r Repo) Add(ctx context.Context, home, scratchName string, options Options) (Tree, error) {
-	origin, err := r.git(ctx, r.Dir, "rev-parse", "--show-toplevel")
+	origin, err := r.Git(ctx, r.Dir, "rev-parse", "--show-toplevel")
 	if err != nil {
 		return Tree{}, fmt.Errorf("a worktree needs a git repository around %s: %w", r.Dir, err)
 	}
 	tree := Tree{Branch: cmp.Or(options.Branch, "agoja/"+scratchName), Origin: origin, Scratch: options.Branch == ""}
-	if _, err := r.git(ctx, origin, "check-ref-format", "refs/heads/"+tree.Branch); err != nil || tree.Branch[0] == '-' {
+	if _, err := r.Git(ctx, origin, "check-ref-format", "refs/heads/"+tree.Branch); err != nil || tree.Branch[0] == '-' {
 		return Tree{}, fmt.Errorf("%q cannot be the name of a git branch", tree.Branch)
 	}
 	base, ok := r.commit(ctx, origin, cmp.Or(options.Base, "HEAD"))
@@ -104,7 +104,7 @@ func (r Repo) Add(ctx context.Context, home, scratchName string, options Options
 		case r.contains(ctx, origin, tip, base):
 		case r.contains(ctx, origin, base, tip):
 			// All of the branch is in the base, so moving it up loses nothing.
-			if _, err := r.git(ctx, origin, "branch", "--force", tree.Branch, base); err != nil {
+			if _, err := r.Git(ctx, origin, "branch", "--force", tree.Branch, base); err != nil {
 				return Tree{}, err
 			}
 		default:
@@ -151,12 +151,12 @@ func (r Repo) Restore(ctx context.Context, tree Tree) error {
 			return nil
 		}
 		// Git refuses a path whose folder was deleted by hand until it is told to forget it.
-		_, _ = r.git(ctx, tree.Origin, "worktree", "remove", tree.Path)
+		_, _ = r.Git(ctx, tree.Origin, "worktree", "remove", tree.Path)
 		args := []string{"worktree", "add", "--quiet", "-b", tree.Branch, tree.Path, tree.Base}
 		if _, exists := r.commit(ctx, tree.Origin, "refs/heads/"+tree.Branch); exists {
 			args = []string{"worktree", "add", "--quiet", tree.Path, tree.Branch}
 		}
-		if _, err := r.git(ctx, tree.Origin, args...); err != nil {
+		if _, err := r.Git(ctx, tree.Origin, args...); err != nil {
 			return fmt.Errorf("cannot make a worktree for %s: %w; see `git worktree list`, or choose another branch", tree.Branch, err)
 		}
 		return nil
@@ -169,7 +169,7 @@ func (r Repo) Remove(ctx context.Context, tree Tree) (removed bool, err error) {
 	if !isWorktree(tree.Path) {
 		return true, nil
 	}
-	dirty, err := r.git(ctx, tree.Path, "status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none")
+	dirty, err := r.Git(ctx, tree.Path, "status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none")
 	if err != nil || dirty != "" {
 		return false, err
 	}
@@ -178,12 +178,12 @@ func (r Repo) Remove(ctx context.Context, tree Tree) (removed bool, err error) {
 		return false, nil
 	}
 	err = exclusively(ctx, tree, func() error {
-		if _, err := r.git(ctx, tree.Origin, "worktree", "remove", tree.Path); err != nil {
+		if _, err := r.Git(ctx, tree.Origin, "worktree", "remove", tree.Path); err != nil {
 			return err
 		}
 		if tree.Scratch {
 			// With the old value given, git deletes the branch only if it still points there.
-			_, _ = r.git(ctx, tree.Origin, "update-ref", "-d", "refs/heads/"+tree.Branch, head)
+			_, _ = r.Git(ctx, tree.Origin, "update-ref", "-d", "refs/heads/"+tree.Branch, head)
 		}
 		_ = os.Remove(filepath.Dir(tree.Path)) // once it is empty
 		return nil

@@ -33,7 +33,7 @@ func newFixture(t *testing.T) fixture {
 
 func (f fixture) must(dir string, args ...string) string {
 	f.t.Helper()
-	out, err := f.git(f.t.Context(), dir, args...)
+	out, err := f.Git(f.t.Context(), dir, args...)
 	if err != nil {
 		f.t.Fatal(err)
 	}

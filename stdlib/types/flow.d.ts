@@ -52,6 +52,33 @@ declare module "agoja" {
     label?: string;
   }
 
+  /** Only `agoja-temporal run` takes these. */
+  export interface CheckoutOptions extends WorkflowOptions {
+    /** A git URL that the caller and the workers can reach. The child works in a fresh checkout of it. */
+    repo: string;
+    /** A branch, tag or whole commit id. The default is the repository's HEAD. */
+    ref?: string;
+    /** Commits the changes and pushes them to this branch, in place of returning a patch. */
+    branch?: string;
+  }
+
+  export interface CheckoutResult<Value> {
+    value: Value;
+    /** The commit that the child started from. */
+    base: string;
+    /** Without `branch`: the changes, for `git apply`. It is empty if there are none. */
+    patch?: string;
+    /** With `branch`: the commit that was pushed. It is absent if nothing changed. */
+    commit?: string;
+  }
+
+  /** Runs the child on a worker, in a checkout, and gives its changes with its value. */
+  export function workflow<Value = unknown>(
+    path: string,
+    args: unknown,
+    options: CheckoutOptions,
+  ): Promise<CheckoutResult<Value>>;
+
   /** Calls another script's default export with `args`, under this script's hooks. `path` starts from this script's folder. */
   export function workflow<Value = unknown>(path: string, args?: unknown, options?: WorkflowOptions): Promise<Value>;
 }

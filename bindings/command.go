@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"strings"
 
@@ -107,7 +108,7 @@ func (s *Script) runCommand(o shellOptions, rawParts goja.Value, values []goja.V
 		defer s.loop.Post(outer, unlisten)
 		result, err := run()
 		if o.unrecorded {
-			flow.Mask(outer, result.Stdout)
+			flow.Mask(outer, fmt.Sprint(c.Parts, c.Values), result.Stdout)
 		}
 		return result, err
 	}, func(result command.Result) goja.Value {

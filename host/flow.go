@@ -71,7 +71,7 @@ func (h *Host) openRun(ctx context.Context) (context.Context, error) {
 	c, config, show := h.config, *h.config.Flow, h.config.Events
 	h.config.Events = func(e event.Event) {
 		h.run.Record(e)
-		show.Emit(e)
+		show.Emit(h.run.Showable(e))
 	}
 	config.Env, config.Events, config.Person = c.Env, h.config.Events, c.Person
 	config.Stop = h.stopFlows
@@ -191,6 +191,7 @@ func (h *Host) closeRun(failure error) error {
 	if h.run == nil {
 		return failure
 	}
+	failure = h.masked(failure)
 	_, interrupted := errors.AsType[*SignalError](failure)
 	if err := h.run.Close(failure, interrupted); err != nil && !errors.Is(failure, err) {
 		failure = errors.Join(failure, err)
@@ -209,6 +210,28 @@ func (h *Host) closeRun(failure error) error {
 	}
 	return fmt.Errorf("%w\n%s", failure, advice)
 }
+
+// masked returns the run's failure without the tokens that the script has fetched.
+func (h *Host) masked(failure error) error {
+	if failure == nil || h.run.Masked(failure.Error()) == failure.Error() {
+		return failure
+	}
+	masked := &maskedError{text: h.run.Masked(failure.Error()), causes: []error{failure}}
+	if thrown, ok := errors.AsType[*loop.Error](failure); ok { // the screen takes its message and frames apart
+		shown := *thrown
+		shown.Message = h.run.Masked(thrown.Message)
+		masked.causes = []error{&shown, failure}
+	}
+	return masked
+}
+
+type maskedError struct {
+	text   string
+	causes []error
+}
+
+func (e *maskedError) Error() string   { return e.text }
+func (e *maskedError) Unwrap() []error { return e.causes }
 
 func (h *Host) worktrees() (*worktree.Set, error) {
 	h.flows.mu.Lock()

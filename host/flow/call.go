@@ -155,7 +155,7 @@ func (c *Call) replayInto(result any) error {
 	n, run := c.node, c.node.run
 	done, err := run.journal.read(n.ended)
 	if err == nil && done.Value != nil {
-		err = decodeValue(done.Value, result)
+		err = decodeValue(run.unseal(done.Value), result)
 	}
 	if err != nil {
 		return run.halt(fmt.Errorf("cannot replay a recorded %s: %w", n.kind, err))
@@ -174,8 +174,9 @@ func (c *Call) replayInto(result any) error {
 	if done.Failure == nil {
 		return nil
 	}
-	n.parent.noteFailure(n, done.Failure)
-	return done.Failure
+	failure := done.Failure.rewritten(run.unseal)
+	n.parent.noteFailure(n, failure)
+	return failure
 }
 
 // admit lets a live call start, once it is sure to be no surprise.
@@ -225,6 +226,9 @@ func (c *Call) finish(result any, failure error) error {
 	if err != nil {
 		return run.halt(fmt.Errorf("cannot record the result of a %s: %w", n.kind, err))
 	}
+	if n.kind != Step { // which promises the same value for ever
+		value = n.seal(value)
+	}
 	run.mu.Lock()
 	if n.kind == Step {
 		n.conclude(failure)
@@ -236,7 +240,7 @@ func (c *Call) finish(result any, failure error) error {
 		n.overtake()
 	}
 	run.mu.Unlock()
-	if err := run.journal.append(record{Op: opDone, ID: n.id, Value: value, Failure: failureOf(failure)}); err != nil {
+	if err := run.journal.append(record{Op: opDone, ID: n.id, Value: value, Failure: failureOf(failure).rewritten(n.seal)}); err != nil {
 		return err
 	}
 	return run.journal.sync()

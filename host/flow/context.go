@@ -1,12 +1,6 @@
 package flow
 
-import (
-	"bytes"
-	"context"
-	"encoding/json"
-	"slices"
-	"strings"
-)
+import "context"
 
 // Unrecorded returns a context whose calls always run and leave no record. Budgets still hold in it.
 func Unrecorded(ctx context.Context) context.Context {
@@ -82,24 +76,4 @@ func RunOf(ctx context.Context) *Run {
 		return n.run
 	}
 	return nil
-}
-
-// Mask takes the output of an unrecorded command for a token, if it is one word.
-// Later requests and events are stored without it, and replay though it changes.
-func Mask(ctx context.Context, output string) {
-	const shortest, longest, most = 8, 16 << 10, 256
-	run, token := RunOf(ctx), strings.TrimSpace(output)
-	if run == nil || len(token) < shortest || len(token) > longest || strings.ContainsAny(token, " \t\n") {
-		return
-	}
-	quoted, _ := json.Marshal(token) // a string always has a JSON form
-	secret := quoted[1 : len(quoted)-1]
-	run.mu.Lock()
-	defer run.mu.Unlock()
-	secrets := [][]byte{secret}
-	if known := run.secrets.Load(); known != nil {
-		others := slices.DeleteFunc(slices.Clone(*known), func(other []byte) bool { return bytes.Equal(other, secret) })
-		secrets = append(secrets, others[:min(len(others), most)]...)
-	}
-	run.secrets.Store(&secrets)
 }

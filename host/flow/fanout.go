@@ -172,7 +172,7 @@ func Enter(ctx context.Context, name, identity string) (inner context.Context, e
 	if scope == nil {
 		return ctx, func(error) {}
 	}
-	hash := digest(kindGroup, string(scope.run.mask([]byte(identity))))
+	hash := digest(kindGroup, scope.run.Masked(identity))
 	scope.run.mu.Lock()
 	defer scope.run.mu.Unlock()
 	key := scope.numbered(hash)

@@ -144,7 +144,7 @@ func TestJournalsArePrivateAndHoldNoTokens(t *testing.T) {
 	script := func(token, flavour string) func(context.Context) error {
 		r.config.Env = []string{"TERM_ID=" + token + "x"}
 		return func(ctx context.Context) error {
-			Mask(ctx, "printed-"+token+"\n")
+			Mask(ctx, "login", "printed-"+token+"\n")
 			RunOf(ctx).Record(event.Event{Kind: event.Notice, Text: "printed-" + token})
 			env := append([]string{"API_KEY=" + token, "FLAVOUR=" + flavour}, r.config.Env...)
 			_, err := Do(Begin(ctx, Shell, map[string]any{"command": "curl printed-" + token, "env": env}), func() (int, error) { runs++; return 0, nil })

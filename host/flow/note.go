@@ -29,7 +29,7 @@ func AddNote(ctx context.Context, name string, value any) {
 		_ = n.run.halt(err)
 		return
 	}
-	_ = n.run.journal.append(record{Op: opNote, ID: n.recorded().id, Name: name, Value: text}) // a failure halts the run
+	_ = n.run.journal.append(record{Op: opNote, ID: n.recorded().id, Name: name, Value: n.seal(text)}) // a failure halts the run
 }
 
 // Notes returns, oldest first, the notes of a replayed or resumed call. Those of
@@ -47,6 +47,9 @@ func (c *Call) Notes() []Note {
 		}
 		return true
 	})
+	for i := range notes {
+		notes[i].Value = c.node.run.unseal(notes[i].Value)
+	}
 	slices.SortFunc(notes, func(a, b Note) int { return cmp.Compare(a.order, b.order) })
 	return notes
 }

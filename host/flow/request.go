@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -14,11 +13,8 @@ import (
 	"github.com/tidwall/sjson"
 )
 
-const (
-	// maxStoredText bounds each text of a stored request, which serves only to be shown.
-	maxStoredText = 32 << 10
-	maskText      = "[unrecorded]"
-)
+// maxStoredText bounds each text of a stored request, which serves only to be shown.
+const maxStoredText = 32 << 10
 
 func digest(parts ...string) string {
 	hash := sha256.New()
@@ -73,15 +69,6 @@ func namesCredential(name string) bool {
 	name = strings.ToUpper(name)
 	return slices.ContainsFunc([]string{"TOKEN", "KEY", "SECRET", "PASSW", "CREDENTIAL", "AUTH"},
 		func(word string) bool { return strings.Contains(name, word) })
-}
-
-func (r *Run) mask(text []byte) []byte {
-	if secrets := r.secrets.Load(); secrets != nil {
-		for _, secret := range *secrets {
-			text = bytes.ReplaceAll(text, secret, []byte(maskText))
-		}
-	}
-	return text
 }
 
 func clipJSON(text []byte) []byte {

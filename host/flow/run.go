@@ -83,7 +83,7 @@ type Run struct {
 	cutShort  bool
 	waitingOn int
 	halted    atomic.Bool
-	secrets   atomic.Pointer[[][]byte]
+	tokens    atomic.Pointer[[]token]
 
 	slots func() *semaphore.Weighted
 
@@ -251,8 +251,8 @@ func (r *Run) Record(e event.Event) {
 
 // Storable returns an event without the run's secrets, and with the long texts in its input cut short.
 func (r *Run) Storable(e event.Event) event.Event {
-	e.Text, e.Input = string(r.mask([]byte(e.Text))), clipJSON(r.mask(e.Input))
-	if !json.Valid(e.Input) {
+	e = r.Showable(e)
+	if e.Input = clipJSON(e.Input); !json.Valid(e.Input) {
 		e.Input = nil
 	}
 	return e
@@ -335,7 +335,7 @@ func (r *Run) wordsOf(err error) *Failure {
 	if err == nil {
 		return nil
 	}
-	return &Failure{Message: string(r.mask([]byte(err.Error())))}
+	return &Failure{Message: r.Masked(err.Error())}
 }
 
 // mark journals an operation on some calls. A failure halts the run.

@@ -96,6 +96,9 @@ func (e *Engine) CLIEnv(env []string) []string {
 	return e.config.CLIEnv(env, nil)
 }
 
+// NumberTurn gives the next turn its number, which is also for one that a child takes elsewhere.
+func (e *Engine) NumberTurn() int { return int(e.turns.Add(1)) }
+
 // Backends returns the engine's backends, in order of preference.
 func (e *Engine) Backends() []Backend { return e.config.Backends }
 

@@ -41,7 +41,7 @@ func (s *Session) newLink(ctx context.Context, o Options) (*Link, error) {
 	config := s.engine.config
 	l := &Link{
 		Options: o, Dir: proc.Resolve(o.BaseDir, o.Get("cwd").Str), UserEnv: o.environment(),
-		Procs: config.Procs, Trusted: config.Trust, Reloads: config.Reloads, OneTurn: s.oneTurn, cli: s.backend.CLI(), session: s,
+		Procs: config.Procs, Trusted: config.Trust, Reloads: config.Reloads, OneTurn: s.oneTurn || o.SDK != nil && o.SDK.OneTurn, cli: s.backend.CLI(), session: s,
 	}
 	if info, err := os.Stat(l.Dir); err != nil || !info.IsDir() {
 		return nil, Errorf(CodeCLI, "the agent's folder %s does not exist; create it or correct cwd", l.Dir)

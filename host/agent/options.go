@@ -41,6 +41,8 @@ type Options struct {
 // SDKOptions make a conversation behave as the official SDK's would: slash
 // commands work, every message is passed on, and nobody is asked for permission.
 type SDKOptions struct {
+	// OneTurn says that the conversation has one prompt, as a query's does.
+	OneTurn bool
 	// Initialize holds more fields for Claude Code's initialize request.
 	Initialize map[string]json.RawMessage
 	// Servers returns the in-process MCP servers by name, as they are now.

@@ -62,7 +62,7 @@ func (s *Session) Send(ctx context.Context, prompt Prompt, turn Options) (*Turn,
 }
 
 func (s *Session) start(ctx context.Context, prompt Prompt, own Options, after func()) *Turn {
-	t := &Turn{session: s, number: int(s.engine.turns.Add(1)), arrived: make(chan struct{}, 1), done: make(chan struct{})}
+	t := &Turn{session: s, number: s.engine.NumberTurn(), arrived: make(chan struct{}, 1), done: make(chan struct{})}
 	t.ctx, t.cancel = s.bound(ctx)
 	request := &Request{Session: s, Prompt: prompt, Options: s.Options().Overlay(own), Emit: t.emit}
 	run := RunFunc(func(ctx context.Context, request *Request) (Result, error) { return t.runLive(ctx, request, own) })

@@ -39,6 +39,7 @@ func (s *Script) sdkSession(call goja.FunctionCall) goja.Value {
 	setServers(adapter.Get("servers"))
 
 	o.SDK = &agent.SDKOptions{
+		OneTurn: adapter.Get("oneTurn").ToBoolean(),
 		Servers: func() map[string]agent.MCPServer { return *servers.Load() },
 		Serve: func(ctx context.Context, request json.RawMessage) (json.RawMessage, error) {
 			return answer(ctx, serve, request)

@@ -14,7 +14,7 @@ export const query: typeof sdk.query = ({ prompt, options }) => {
   if (typeof prompt !== "string" && typeof prompt !== "object") {
     throw new TypeError("query takes { prompt, options }, where prompt is a string or an async iterable of messages");
   }
-  return new Query(options).start(prompt);
+  return new Query(options, typeof prompt === "string").start(prompt);
 };
 
 export const startup: typeof sdk.startup = async ({ options, initializeTimeoutMs = 60_000 } = {}) => {

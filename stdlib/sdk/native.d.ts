@@ -16,6 +16,8 @@ declare module "agoja/native" {
     adapter: {
       /** More fields for the CLI's initialize request. */
       initialize: object;
+      /** Says that the conversation has one prompt, so that another like it may follow soon. */
+      oneTurn: boolean;
       /** The names of the in-process MCP servers. */
       servers: string[];
       /** Answers a JSON-RPC message to one of them. */

@@ -43,7 +43,9 @@ export function translate(given: PlainOptions) {
   }
   if (taskBudget) flags["task-budget"] = String(taskBudget.total);
   if (outputFormat) flags["json-schema"] = JSON.stringify(outputFormat.schema);
-  options.extraArgs = { ...flags, ...given.extraArgs };
+  Object.assign(flags, given.extraArgs);
+  // Even an empty extraArgs would keep the engine from starting the next CLI early.
+  options.extraArgs = Object.keys(flags).length > 0 ? flags : undefined;
 
   if (typeof systemPrompt === "object" && systemPrompt && !Array.isArray(systemPrompt)) {
     const { snapshot, ...prompt } = systemPrompt;

@@ -21,21 +21,22 @@ export class Query implements sdk.Query {
   #closing: Promise<void> | undefined;
   #closedBy: unknown;
 
-  constructor(given: sdk.Options = {}) {
+  constructor(given: sdk.Options = {}, oneTurn = false) {
     const { abortController, hooks, canUseTool, onElicitation, onUserDialog, ...plain } = given;
     if (canUseTool && plain.permissionPromptToolName) {
       throw new Error("canUseTool and permissionPromptToolName both answer permission requests; give only one");
     }
     const { options, initialize } = translate(plain);
-    const mcpServers = this.#servers.set(plain.mcpServers);
-    const servers = this.#servers.names;
-    if (servers.length > 0)
-      initialize.sdkMcpServerConfigs = Object.fromEntries(servers.map((name) => [name, mcpServers[name]]));
+    const configs = Object.entries(this.#servers.set(plain.mcpServers));
+    const external = configs.filter(([, config]) => config.type !== "sdk");
+    const tuned = configs.filter(([, config]) => config.type === "sdk" && (config.timeout || config.tools));
+    if (tuned.length > 0) initialize.sdkMcpServerConfigs = Object.fromEntries(tuned);
     this.#session = sdkSession(
-      { ...options, mcpServers: plain.mcpServers && mcpServers },
+      { ...options, mcpServers: external.length > 0 ? Object.fromEntries(external) : undefined },
       {
         initialize,
-        servers,
+        oneTurn,
+        servers: this.#servers.names,
         forward: (message, call, server) => this.#servers.forward(server, message, call),
         serve: (request, { signal }) => askProgram(given, request, signal),
         stray: (message) => this.#stream.addMessage(message),

@@ -63,7 +63,7 @@ export class Servers {
       transport.close();
       this.#connected.delete(name);
     }
-    const plain: Record<string, object> = { ...configs };
+    const plain: Record<string, { type?: string; name?: string; timeout?: number; tools?: unknown }> = { ...configs };
     for (const [name, config] of Object.entries(configs)) {
       if (config.type !== "sdk") continue;
       plain[name] = { type: "sdk", name, timeout: config.timeout, tools: config.tools };

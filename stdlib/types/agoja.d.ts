@@ -42,7 +42,7 @@ declare module "agoja" {
     | ("timeout" | "aborted" | "budget" | "max_turns" | "schema" | "blocked")
     | ("untrusted" | "unsupported" | "closed" | "cli_not_found" | "cli_crashed" | "cli_error");
 
-  /** What a failed turn rejects with. This is a type only: test `name` or `code`. */
+  /** What a failed turn rejects with. */
   export interface AgentError extends Error {
     name: "AgentError";
     code: ErrorCode;

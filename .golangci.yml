@@ -2,6 +2,7 @@ version: "2"
 
 run:
   tests: true
+  build-tags: [temporal]
   allow-parallel-runners: true
 
 linters:
@@ -29,7 +30,7 @@ linters:
     depguard:
       rules:
         only-loop-and-bindings-know-goja:
-          files: ["$all", "!$test", "!**/host/loop/**", "!**/bindings/**"]
+          files: ["$all", "!$test", "!**/host/loop/**", "!**/bindings/**", "!**/examples/**"]
           deny:
             - pkg: github.com/dop251/goja
               desc: only host/loop and bindings touch the JavaScript runtime

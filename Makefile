@@ -9,7 +9,7 @@ RELEASE := -trimpath -ldflags='-s -w'
 RACE ?= $(shell command -v "$$(go env CC | cut -d' ' -f1)" >/dev/null && echo -race)
 GO_TEST = CGO_ENABLED=$(if $(RACE),1,0) go test $(RACE)
 
-.PHONY: build install dist demo test soak lint lint-go lint-js vet format bench packages golangci-lint
+.PHONY: build install dist demo test test-temporal soak lint lint-go lint-js vet format bench bench-temporal packages golangci-lint
 
 build:
 	CGO_ENABLED=0 go build $(RELEASE) -o agoja .
@@ -36,6 +36,10 @@ demo: build packages
 test: packages
 	$(GO_TEST) -timeout 15m ./...
 
+# This and bench-temporal also need the temporal command, on PATH or in .tools/temporal/bin. The tests mostly wait, so all run at once.
+test-temporal: packages
+	$(GO_TEST) -tags temporal -timeout 15m -parallel 16 ./host/cmd/agoja-temporal
+
 # The same proofs as `test`, with their large counts.
 soak: packages
 	AGOJA_SOAK=1 CGO_ENABLED=0 go test -count=1 -timeout 120m ./...
@@ -52,7 +56,7 @@ lint-js: packages
 	"$(NPM_BIN)/tsc" --noEmit -p examples
 
 vet:
-	for os in linux darwin windows; do CGO_ENABLED=0 GOOS=$$os go vet ./... || exit 1; done
+	for os in linux darwin windows; do CGO_ENABLED=0 GOOS=$$os go vet -tags temporal ./... || exit 1; done
 
 format: packages golangci-lint
 	"$(NPM_BIN)/biome" check --write
@@ -62,6 +66,9 @@ format: packages golangci-lint
 bench: build packages
 	@cd host/bench && npm install --silent --include=dev --ignore-scripts && cd node_modules/bun && node install.js
 	go run ./host/bench -agoja ./agoja $(BENCH)
+
+bench-temporal: packages
+	CGO_ENABLED=0 go test -tags temporal -run '^$$' -bench . -benchtime 1x ./host/cmd/agoja-temporal
 
 # Installs only when the lock file has changed. A linked node_modules belongs to another checkout.
 # npm may be set never to run install scripts, so the one that moves Claude Code into place is run here.

@@ -2,7 +2,6 @@ package bindings
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/dop251/goja"
@@ -109,7 +108,8 @@ func (t *turn) result() goja.Value {
 			text, data, message := result.Text, result.Data, result.Message
 			result.Text, result.Data, result.Message = "", nil, nil
 			object := s.toJS(result).ToObject(s.vm)
-			loop.Check(errors.Join(object.Set("text", text), object.Set("message", s.parse(message))))
+			loop.Check(object.Set("text", text))
+			s.node.Lazy(object, "message", func() goja.Value { return s.parse(message) })
 			if t.schema == nil || data == nil {
 				return object
 			}

@@ -195,6 +195,11 @@ func (rt *Runtime) lazy(object *goja.Object, name string, enumerable bool, creat
 	loop.Check(object.DefineAccessorProperty(name, accessor, accessor, goja.FLAG_TRUE, goja.ToFlag(enumerable)))
 }
 
+// Lazy gives object an enumerable property whose value is made when it is first read.
+func (rt *Runtime) Lazy(object *goja.Object, name string, create func() goja.Value) {
+	rt.lazy(object, name, true, func() any { return create() })
+}
+
 // Dir returns process.cwd().
 func (rt *Runtime) Dir() string { return rt.config.Dir }
 

@@ -1,11 +1,9 @@
 package agent
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -49,40 +47,6 @@ func NewJournal(run *flow.Run, events event.Sink) *Journal {
 	return j
 }
 
-// recordedTurn is a turn's outcome in the journal. Its messages are spliced in and
-// cut out as they are, since they may be large and the backend has checked them.
-type recordedTurn struct {
-	turnOutcome
-	messages []json.RawMessage
-}
-
-type turnOutcome struct {
-	Result Result `json:"result"`
-	Error  *Error `json:"error,omitzero"`
-}
-
-// MarshalJSON gives an array of the outcome and then the messages.
-func (t recordedTurn) MarshalJSON() ([]byte, error) {
-	outcome, err := json.Marshal(t.turnOutcome)
-	parts := [][]byte{[]byte("["), outcome}
-	for _, message := range t.messages {
-		parts = append(parts, []byte(","), message)
-	}
-	return bytes.Join(append(parts, []byte("]")), nil), err
-}
-
-func (t *recordedTurn) UnmarshalJSON(text []byte) error {
-	for _, part := range gjson.ParseBytes(text).Array() {
-		t.messages = append(t.messages, json.RawMessage(part.Raw))
-	}
-	if len(t.messages) == 0 {
-		return errors.New("it has no outcome")
-	}
-	outcome := t.messages[0]
-	t.messages = t.messages[1:]
-	return json.Unmarshal(outcome, &t.turnOutcome)
-}
-
 // Record is a Recorder.
 func (j *Journal) Record(ctx context.Context, request *Request, live RunFunc) RunFunc {
 	trail, idle := j.enqueue(ctx, request.Session)
@@ -97,7 +61,12 @@ func (j *Journal) Record(ctx context.Context, request *Request, live RunFunc) Ru
 		if !idle {
 			begin()
 		}
-		turn, err := flow.Do(call, func() (recordedTurn, error) { return j.take(call, trail, *request, live) })
+		gated, gate := *request, &resultGate{emit: request.Emit}
+		defer gate.open()
+		if flow.Recording(ctx) {
+			gated.Emit = gate.pass
+		}
+		turn, err := flow.Do(call, func() (recordedTurn, error) { return j.take(call, trail, gated, live) })
 		j.tokens.Add(turn.Result.Usage.OutputTokens)
 		if !call.Replayed() {
 			return turn.Result, err

@@ -31,6 +31,18 @@ func (n *node) add(amount spending) {
 	}
 }
 
+// worth returns what a replay of the node saves: its cost, less that of the calls in it that were replaced.
+func (n *node) worth() float64 {
+	usd := n.spent.usd
+	n.walk(func(inner *node) bool {
+		if inner.retired && !inner.isScope() {
+			usd -= inner.spent.usd
+		}
+		return true
+	})
+	return max(0, usd)
+}
+
 // Spend counts dollars and output tokens against every budget that ctx is under,
 // and records them. A turn may call it many times, with what it has used since.
 func Spend(ctx context.Context, usd float64, outputTokens int64) {

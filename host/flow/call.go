@@ -164,8 +164,11 @@ func (c *Call) replayInto(result any) error {
 	if err := run.journal.append(record{Op: opReplay, ID: n.id}); err != nil {
 		return err
 	}
-	// No turn in a replayed step or child reports itself. Nothing adds to what that spent any more.
-	if saved := n.spent.usd; (n.kind == Step || n.kind == Child) && saved > 0 {
+	// No turn in a replayed step or child reports itself.
+	run.mu.Lock()
+	saved := n.worth()
+	run.mu.Unlock()
+	if (n.kind == Step || n.kind == Child) && saved > 0 {
 		run.config.Events.Emit(event.Event{Kind: event.Spending, Scope: n.path, Replayed: true, CostUSD: &saved})
 	}
 	run.mu.Lock()

@@ -3,6 +3,7 @@ package flow
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"agoja/host/event"
@@ -121,7 +122,7 @@ func (h *historian) apply(r *record, at span) error {
 	case opSpend:
 		h.count(n, func(t *Totals) { t.CostUSD, t.OutputTokens = t.CostUSD+r.CostUSD, t.OutputTokens+r.Tokens })
 	case opReplay:
-		turns := 0
+		turns, saved := 0, n.worth()
 		n.walk(func(inner *node) bool {
 			if inner.kind == Turn && inner.replays() {
 				turns++
@@ -134,7 +135,7 @@ func (h *historian) apply(r *record, at span) error {
 			return true
 		})
 		h.count(n, func(t *Totals) {
-			t.SavedUSD, t.ReplayedTurns, t.ReplayedCalls = t.SavedUSD+n.spent.usd, t.ReplayedTurns+turns, t.ReplayedCalls+1
+			t.SavedUSD, t.ReplayedTurns, t.ReplayedCalls = t.SavedUSD+saved, t.ReplayedTurns+turns, t.ReplayedCalls+1
 		})
 	case opNote:
 		if r.Name == TurnNote {
@@ -176,7 +177,7 @@ func (h *historian) done(n *node, r *record) {
 	if n.kind == Turn {
 		h.count(n, func(t *Totals) { t.Turns++ })
 	} else {
-		entry.Value = r.Value
+		entry.Value = slices.Clone(r.Value)
 	}
 }
 

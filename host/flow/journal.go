@@ -126,7 +126,9 @@ func (j *journal) append(r record) error {
 		}
 	}
 	j.pending = append(j.pending, '\n')
-	if j.file == nil && len(j.pending) < maxUnkept {
+	// What a replay leaves only serves the report, so it can wait for the next record.
+	replayed := r.Op == opReplay || r.Event != nil && r.Event.Replayed
+	if (j.file == nil || replayed) && len(j.pending) < maxUnkept {
 		return nil
 	}
 	return j.flush()

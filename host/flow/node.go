@@ -67,6 +67,8 @@ type node struct {
 	notes        []Note
 	// overlapped marks a scope in which things ran at once, so the order of its children means little.
 	overlapped bool
+	// reaction marks a call that may answer a message which will never come again, such as a line in a log.
+	reaction bool
 
 	// This attempt.
 	claimed    bool

@@ -10,6 +10,8 @@ import (
 	"io"
 	"time"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"agoja/host/event"
@@ -120,13 +122,15 @@ func decode(line []byte) (r record, err error) {
 	const sizeWithin = 128 // only short fields come before it
 	size := int(gjson.GetBytes(line[:min(len(line), sizeWithin)], "size").Int())
 	end := len(line) - len("}\n")
-	head := end - size - len(valueKey)
-	if size <= 0 || head < 0 {
-		err = json.Unmarshal(line, &r)
-		return r, err
+	var value []byte
+	if head := end - size - len(valueKey); size > 0 && head >= 0 {
+		line, value = append(line[:head:head], '}'), line[end-size:end]
 	}
-	err = json.Unmarshal(append(line[:head:head], '}'), &r)
-	r.Value = line[end-size : end]
+	// It reads in one pass where encoding/json takes two. A request may hold any JSON that a script gave.
+	err = jsonv2.Unmarshal(line, &r, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	if value != nil {
+		r.Value = value
+	}
 	return r, err
 }
 
@@ -168,14 +172,15 @@ func shapesReplay(op string) bool { return op != opEvent && op != opReplay }
 // errStopScan ends a scan early.
 var errStopScan = errors.New("stop")
 
-// scan checks every record, and visits those whose operation is wanted.
+// scan checks every record, and visits those whose operation is wanted. A record's Value lasts only as long as its visit.
 // It leaves out a torn last record; any other fault is an error.
 func scan(file io.Reader, wanted func(op string) bool, visit func(*record, span) error) (tail, error) {
 	var end tail
+	var line []byte
 	lines := bufio.NewReaderSize(file, 64<<10)
 	for number := 1; ; number++ {
-		line, err := lines.ReadBytes('\n')
-		if errors.Is(err, io.EOF) {
+		var err error
+		if line, err = appendLine(line[:0], lines); errors.Is(err, io.EOF) {
 			return end, nil
 		} else if err != nil {
 			return end, err
@@ -201,5 +206,14 @@ func scan(file io.Reader, wanted func(op string) bool, visit func(*record, span)
 			}
 		}
 		end = tail{end.size + int64(len(line)), sum}
+	}
+}
+
+func appendLine(line []byte, from *bufio.Reader) ([]byte, error) {
+	for {
+		part, err := from.ReadSlice('\n')
+		if line = append(line, part...); !errors.Is(err, bufio.ErrBufferFull) {
+			return line, err
+		}
 	}
 }

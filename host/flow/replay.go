@@ -143,9 +143,8 @@ func (n *node) overtake() {
 	n.run.mark(opRetire, ids)
 }
 
-// pending returns the first finished record that the script has yet to come to in this scope.
-// Steps outlast a change, so they count only when asked for.
-func (n *node) pending(steps bool) (found *node) {
+// pending returns the first finished record that counts and that the script has yet to come to in this scope.
+func (n *node) pending(counts func(*node) bool) (found *node) {
 	if n.swept == n.run.attempt {
 		return nil
 	}
@@ -154,7 +153,7 @@ func (n *node) pending(steps bool) (found *node) {
 	}
 	for _, child := range n.children[n.next:] {
 		child.walk(func(old *node) bool {
-			if found == nil && !old.claimed && old.replays() && (steps || old.kind != Step) {
+			if found == nil && !old.claimed && old.replays() && counts(old) {
 				found = old
 			}
 			return found == nil && !old.claimed && !old.replays()
@@ -166,10 +165,13 @@ func (n *node) pending(steps bool) (found *node) {
 	return found
 }
 
+// affects reports whether an old record matters to a new call. Steps outlast a change, so they matter only to a step.
+func (n *node) affects(old *node) bool { return n.kind == Step || old.kind != Step }
+
 // rival returns the record that stands where the script now makes a new call.
 func (n *node) rival() *node {
 	for inner := n; inner.fresh; inner = inner.parent {
-		if found := inner.parent.pending(n.kind == Step); found != nil {
+		if found := inner.parent.pending(func(old *node) bool { return n.affects(old) && !old.reaction }); found != nil {
 			return found
 		}
 	}
@@ -179,7 +181,7 @@ func (n *node) rival() *node {
 // racing reports whether other branches of the script may still be replaying records that the call would overtake.
 func (n *node) racing() bool {
 	for scope := n.parent; scope != nil; scope = scope.parent {
-		if scope.overlapped && scope.kind != kindFanout && scope.pending(n.kind == Step) != nil {
+		if scope.overlapped && scope.kind != kindFanout && scope.pending(n.affects) != nil {
 			return true
 		}
 	}

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -317,4 +318,34 @@ func TestTurnsWaitForASlotUnlessTheScriptChose(t *testing.T) {
 		}
 		return nil
 	})
+}
+
+func TestWhatAnsweredACutOffTurnIsNoChangeToTheScript(t *testing.T) {
+	r := newRig(t)
+	logged := 0
+	script := func(ctx context.Context) error {
+		_, err := Do(Begin(ctx, Turn, "streams"), func() (int, error) {
+			logged++ // a live turn's messages are never the same twice
+			_, err := Do(Begin(ctx, Shell, fmt.Sprint("log ", logged)), func() (int, error) { return 0, nil })
+			if logged == 1 {
+				return 0, RunOf(ctx).halt(errKilled)
+			}
+			return 0, err
+		})
+		return cmp.Or(err, r.turns(ctx, "next"))
+	}
+	_ = r.attempt(script)
+	_ = r.attempt(script, "next")
+}
+
+func TestAReplaySavesOnlyWhatItWouldCostAgain(t *testing.T) {
+	r := newRig(t)
+	script := func(ctx context.Context) error { return inStep(ctx, "work", r.sequence("a", "b")) }
+	_ = r.attempt(script, "a", "b")
+	r.config.Redo = []string{"work"}
+	_ = r.attempt(script, "a", "b")
+	_ = r.attempt(script)
+	if got, err := r.store.Summarize(r.config.Resume); err != nil || got.CostUSD != 4 || got.SavedUSD != 2 || got.ReplayedTurns != 2 {
+		t.Errorf("the totals are %+v, %v", got.Totals, err)
+	}
 }

@@ -145,6 +145,7 @@ func (r *Run) start(past *tree) error {
 			return err
 		}
 	}
+	past.markReactions()
 	r.attempt, r.lastID = past.attempts+1, len(past.nodes)-1
 	r.cutShort, r.waitingOn = past.last.Status != Succeeded, past.last.ID
 	r.progressed()
@@ -239,6 +240,13 @@ func (r *Run) Keep() error { return r.journal.keep() }
 
 // Kept reports whether the run has a journal, and so can be resumed.
 func (r *Run) Kept() bool { return r.journal.isKept() }
+
+// Busy reports whether a recorded call or a fan-out is under way.
+func (r *Run) Busy() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.root.running > 0
+}
 
 // Record stores an event for the run's report. It is an event.Sink.
 func (r *Run) Record(e event.Event) {

@@ -13,6 +13,8 @@ type tree struct {
 	attempts int
 	settings Settings
 	last     record // the end of the last attempt, if it had one
+	// latest holds the calls and scopes that the last attempt began, in order.
+	latest []*node
 }
 
 func newTree(run *Run) *tree {
@@ -20,6 +22,9 @@ func newTree(run *Run) *tree {
 }
 
 func (t *tree) apply(r *record, at span) error {
+	if t.attempts == 0 && r.Op != opAttempt {
+		return errors.New("no attempt comes before it")
+	}
 	if r.Op == opBegin && r.ID == len(t.nodes) && r.Parent >= 0 && r.Parent < r.ID {
 		t.adopt(r)
 	}
@@ -34,6 +39,7 @@ func (t *tree) apply(r *record, at span) error {
 		if r.Settings == nil {
 			return errors.New("it has no settings")
 		}
+		t.markReactions()
 		t.attempts++
 		t.settings, t.last = *r.Settings, record{}
 	case opBegin:
@@ -41,7 +47,8 @@ func (t *tree) apply(r *record, at span) error {
 			return errors.New("it names no call")
 		}
 		n.key, n.begun, n.since, n.items = r.Key, at, r.Since, r.Items
-		n.outcome, n.retired, n.closedWell = unfinished, false, false
+		n.outcome, n.retired, n.closedWell, n.concurrent = unfinished, false, false, r.Concurrent
+		t.latest = append(t.latest, n)
 		n.parent.overlapped = n.parent.overlapped || r.Concurrent
 	case opDone:
 		n.ended, n.outcome = at, succeeded
@@ -49,7 +56,7 @@ func (t *tree) apply(r *record, at span) error {
 			n.outcome = failed
 		}
 	case opMove:
-		if n.kind != Step || t.nodes[r.Parent].kind != kindItem {
+		if n.kind != Step || t.nodes[r.Parent].kind != kindItem || n.holds(t.nodes[r.Parent]) {
 			return errors.New("it moves what cannot be moved")
 		}
 		n.moveTo(t.nodes[r.Parent])
@@ -68,17 +75,36 @@ func (t *tree) apply(r *record, at span) error {
 	case opSpend:
 		n.add(spending{r.CostUSD, r.Tokens})
 	case opNote:
-		n.notes = append(n.notes, Note{Name: r.Name, Value: r.Value, order: at.offset})
+		n.notes = append(n.notes, Note{Name: r.Name, Value: slices.Clone(r.Value), order: at.offset})
 	case opEnd:
 		t.last = *r
 	}
 	return nil
 }
 
+// markReactions notes, once an attempt has been read, what it did for free beside a turn that has no outcome to replay.
+func (t *tree) markReactions() {
+	open := map[*node]bool{}
+	for _, n := range t.latest {
+		if n.kind == Turn && !n.replays() {
+			open[n.parent] = true
+		}
+		n.reaction = open[n.parent] && n.concurrent && !n.paid() && !n.isScope()
+	}
+	t.latest = nil
+}
+
 func (t *tree) adopt(r *record) {
 	n := &node{run: t.nodes[0].run, id: r.ID, kind: r.Kind, key: r.Key, name: r.Name}
 	t.nodes = append(t.nodes, n)
 	n.moveTo(t.nodes[r.Parent])
+}
+
+func (n *node) holds(inner *node) bool {
+	for inner != nil && inner != n {
+		inner = inner.parent
+	}
+	return inner == n
 }
 
 // moveTo makes a recorded node the last child of parent, in place of any call with its key.

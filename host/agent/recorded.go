@@ -1,0 +1,98 @@
+package agent
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+)
+
+// recordedTurn is a turn's outcome in the journal. Its messages are spliced in and
+// cut out as they are, since they may be large and the backend has checked them.
+type recordedTurn struct {
+	turnOutcome
+	messages []json.RawMessage
+}
+
+type turnOutcome struct {
+	Result Result `json:"result"`
+	Error  *Error `json:"error,omitzero"`
+	// MessageNumber, counting from 1, stands for Result.Message where that is one of the messages.
+	MessageNumber int `json:"messageNumber,omitzero"`
+}
+
+// MarshalJSON gives an array of the outcome and then the messages.
+func (t recordedTurn) MarshalJSON() ([]byte, error) {
+	t.MessageNumber = 1 + slices.IndexFunc(t.messages, func(m json.RawMessage) bool { return bytes.Equal(m, t.Result.Message) })
+	if t.MessageNumber > 0 {
+		t.Result.Message = nil
+	}
+	outcome, err := json.Marshal(t.turnOutcome)
+	parts := [][]byte{[]byte("["), outcome}
+	for _, message := range t.messages {
+		parts = append(parts, []byte(","), message)
+	}
+	return bytes.Join(append(parts, []byte("]")), nil), err
+}
+
+// UnmarshalJSON keeps parts of text, which the journal reads anew for each replay.
+func (t *recordedTurn) UnmarshalJSON(text []byte) error {
+	var parts []json.RawMessage
+	for _, part := range (Message{JSON: text}).Fields().Array() {
+		parts = append(parts, slices.Clip(text[part.Index:part.Index+len(part.Raw)]))
+	}
+	if len(parts) == 0 {
+		return errors.New("it has no outcome")
+	}
+	t.messages = parts[1:]
+	err := json.Unmarshal(parts[0], &t.turnOutcome)
+	if t.MessageNumber > 0 && t.MessageNumber < len(parts) {
+		// A script may keep every result, which must not keep every message with it.
+		t.Result.Message = bytes.Clone(parts[t.MessageNumber])
+	}
+	return err
+}
+
+// resultPatience bounds the wait of a result message whose turn goes on, as for a background command.
+const resultPatience = time.Second
+
+// A resultGate keeps a result message from the script until its turn is recorded. A script that acts
+// on it sooner could lose the turn to a crash, and would replay calls that the turn has made stale.
+type resultGate struct {
+	emit func(Message)
+
+	mu    sync.Mutex
+	held  []Message
+	timer *time.Timer
+}
+
+func (g *resultGate) pass(m Message) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	goesOn := m.Type == "assistant" || m.Type == "user" || m.Type == "stream_event"
+	switch {
+	case m.Type == "result" && g.held == nil:
+		g.held, g.timer = []Message{m}, time.AfterFunc(resultPatience, g.open)
+	case g.held != nil && !goesOn:
+		g.held = append(g.held, m)
+	default:
+		g.release()
+		g.emit(m)
+	}
+}
+
+func (g *resultGate) open() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.release()
+}
+
+func (g *resultGate) release() {
+	for _, m := range g.held {
+		g.timer.Stop()
+		g.emit(m)
+	}
+	g.held = nil
+}

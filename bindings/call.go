@@ -2,6 +2,7 @@ package bindings
 
 import (
 	"context"
+	"time"
 
 	"github.com/dop251/goja"
 
@@ -18,6 +19,16 @@ func callBack[T any](ctx context.Context, s *Script, v *Version, start func() go
 		ctx, leave = v.enter(ctx)
 		defer leave()
 	}
+	// After an uncaught error the flow stands still, and this may be waiting for it.
+	over := make(chan struct{})
+	defer close(over)
+	defer context.AfterFunc(s.loop.Failing(), func() {
+		select {
+		case <-over:
+		case <-time.After(hook.DefaultTimeout):
+			s.Close()
+		}
+	})()
 	started := hook.Pause(ctx) // the loop may be busy with other work
 	defer started()
 	return loop.Wait(s.loop.Supervise(ctx), s.loop, func() goja.Value {

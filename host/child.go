@@ -111,12 +111,16 @@ func (h *Host) RunChild(ctx context.Context, child Child) (json.RawMessage, erro
 
 	// What the child leaves uncaught ends the child alone.
 	ctx = loop.WithBoundary(ctx, func(err *loop.Error) bool {
-		script.Loop().Stop(err)
+		script.Loop().Fail(err)
 		return true
 	})
+	linger(ctx, script, func(error) { conversations.Close() })
 	value, err := Call(ctx, script, child.Program, child.Args)
 	if err == nil {
 		err = script.Drain(ctx)
+	}
+	if script.Loop().Err() != nil { // such a turn would have every call refused, and then be recorded as finished
+		conversations.Abort(hasOwnCallbacks)
 	}
 	code := 0
 	if err == nil {

@@ -169,13 +169,25 @@ func (h *Host) windDown(failure error) {
 	}
 }
 
-// salvage is windDown for a script that an uncaught error has stopped. It waits
+// linger has an error that nothing awaits wait for the turns in flight. The flow under ctx
+// goes no further, as under Node, but the script's handlers and tools still serve those turns.
+func linger(ctx context.Context, script *bindings.Script, awaitTurns func(failure error)) {
+	if flow.Recording(ctx) {
+		script.Loop().Linger(func(task context.Context) bool { return !flow.Recording(task) }, awaitTurns)
+	}
+}
+
+// hasOwnCallbacks reports whether a conversation has handlers or tools in the script that started it.
+func hasOwnCallbacks(s *agent.Session) bool {
+	o := s.Options()
+	return len(o.Hooks.Chain().Handlers("")) > 0 || o.Tools != nil && len(o.Tools()) > 0 || o.SDK != nil && o.SDK.Servers != nil && len(o.SDK.Servers()) > 0
+}
+
+// salvage is windDown for a script that has stopped for good, as after a stack overflow. It waits
 // only if no conversation has handlers or tools, since nobody is left to serve those.
 func (h *Host) salvage(failure error) {
 	needsScript := func(s *agent.Session) bool {
-		o := s.Options()
-		return len(o.Hooks.Chain().Handlers("")) > 0 || len(o.Policy.Chain().Handlers("")) > len(h.Policy().Handlers("")) ||
-			o.Tools != nil && len(o.Tools()) > 0 || o.SDK != nil && o.SDK.Servers != nil && len(o.SDK.Servers()) > 0
+		return hasOwnCallbacks(s) || len(s.Options().Policy.Chain().Handlers("")) > len(h.Policy().Handlers(""))
 	}
 	if errors.As(failure, new(*loop.Error)) && !slices.ContainsFunc(h.engine.Sessions(), needsScript) {
 		h.windDown(failure)

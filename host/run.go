@@ -85,6 +85,7 @@ func (h *Host) prepare(programs []*modules.Program) (*bindings.Script, error) {
 // Main runs the script's top level and its default export, prints what that
 // returns, and waits until the script has nothing left to do.
 func (h *Host) Main(script *bindings.Script, program *modules.Program) error {
+	linger(h.ctx, script, h.windDown)
 	value, err := Call(h.ctx, script, program, h.mainArgs())
 	if err == nil {
 		err = h.print(value)

@@ -36,12 +36,24 @@ func adopt(ctx context.Context, s *Session) {
 	})
 }
 
+func (o *Owner) owned() []*Session {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return slices.Collect(maps.Keys(o.sessions))
+}
+
+// Abort fails the turns of the conversations that pick accepts.
+func (o *Owner) Abort(pick func(*Session) bool) {
+	for _, s := range o.owned() {
+		if pick(s) {
+			s.Abort(nil)
+		}
+	}
+}
+
 // Close lets the turns that are being paid for finish, and closes the conversations.
 func (o *Owner) Close() {
-	o.mu.Lock()
-	sessions := slices.Collect(maps.Keys(o.sessions))
-	o.mu.Unlock()
-	for _, s := range sessions {
+	for _, s := range o.owned() {
 		if turns := s.turns(); len(turns) > 0 {
 			<-turns[0].done
 		}

@@ -28,7 +28,8 @@ func TestFlowResumesOnlyTheItemThatFailed(t *testing.T) {
 				}
 			}))).join());`,
 		"sdk with no await": `import { query } from "@anthropic-ai/claude-agent-sdk";
-			const ask = async (prompt) => { let text; for await (const m of query({ prompt })) text = m.result ?? text; return text; };
+			const options = { hooks: { Stop: [{ hooks: [async () => ({})] }] } };
+			const ask = async (prompt) => { let text; for await (const m of query({ prompt, options })) text = m.result ?? text; return text; };
 			Promise.all(prompts.map(ask)).then((texts) => console.log(texts.join()));`,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -121,6 +122,13 @@ func flowCutOff(t *testing.T, store flow.Store) (calls int) {
 }
 
 func TestFlowSessionKeepsItsContextOverKills(t *testing.T) {
+	t.Parallel()
+	for _, backend := range []string{"claude", "codex"} {
+		t.Run(backend, func(t *testing.T) { flowKillSession(t, backend) })
+	}
+}
+
+func flowKillSession(t *testing.T, backend string) {
 	p := newFlowProject(t)
 	p.Write("main.mjs", `
 		import { $, session, step } from "agoja";
@@ -130,7 +138,7 @@ func TestFlowSessionKeepsItsContextOverKills(t *testing.T) {
 		await s.send("second");
 		await s.send("third");
 		console.log((await s.send("fourth")).text);`)
-	p.killWhen("run main.mjs", func() bool { return p.Exists("between") })
+	p.killWhen("run main.mjs --backend "+backend, func() bool { return p.Exists("between") })
 	conversation := p.newRequests()[0].Session
 
 	p.on("second", mockmodel.Reply{Hang: true})
@@ -146,7 +154,8 @@ func TestFlowSessionKeepsItsContextOverKills(t *testing.T) {
 		t.Fatalf("the resumes made %d requests", len(requests))
 	}
 	for i, wants := range [][]string{{"re first"}, {"was cut off", "second"}, {"third"}, {"was cut off", "touch in-tool"}, {"re first", "second", "touch in-tool"}} {
-		if agojatest.Contains(t, requests[i].Body, wants...); requests[i].Session != conversation {
+		// Codex leaves out an unanswered prompt by a fork.
+		if agojatest.Contains(t, requests[i].Body, wants...); requests[i].Session != conversation && backend != "codex" {
 			t.Errorf("request %d is in another conversation", i)
 		}
 	}
@@ -260,10 +269,12 @@ func TestFlowChildrenRunUnderTheirCallersHooks(t *testing.T) {
 		console.log(JSON.stringify(await workflow("./child.ts", { n: 1 })));`)
 	p.Write("flows/child.ts", `
 		import { existsSync } from "node:fs";
-		import { session } from "agoja";
+		import { on, session } from "agoja";
 		export default async ({ n }: { n: number }) => {
+			const { promise, resolve } = Promise.withResolvers<void>();
+			promise.then(() => { if (!existsSync("ready")) throw new Error("not ready"); }); // nothing awaits it
+			on("PreToolUse", () => new Promise((done) => { resolve(); setTimeout(done); }));
 			const { text } = await session({ allowedTools: ["Bash"] }).send("touch it");
-			if (!existsSync("ready")) throw new Error("not ready");
 			return { text, n: n + 1 };
 		};`)
 	p.fails("run flows/main.mjs", "the workflow child.ts failed", "not ready", "child.ts:6")

@@ -166,7 +166,7 @@ func (l *Loop) unhandled(ctx context.Context, thrown goja.Value, site []goja.Sta
 			}
 		}
 		if !handled {
-			l.Stop(err)
+			l.Fail(err)
 		}
 	}})
 }

@@ -6,6 +6,7 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,6 +68,10 @@ type Loop struct {
 
 	life context.Context
 	end  context.CancelCauseFunc
+
+	lingering    atomic.Pointer[lingering]
+	failing      context.Context
+	startFailing context.CancelCauseFunc
 }
 
 // New starts a loop. It runs until Stop, even with nothing to do.
@@ -74,6 +79,7 @@ func New() *Loop {
 	limitRegexes()
 	l := &Loop{vm: goja.New(), wake: make(chan struct{}, 1), unhandledPromises: map[*goja.Promise]bool{}}
 	l.life, l.end = context.WithCancelCause(context.Background())
+	l.failing, l.startFailing = context.WithCancelCause(context.Background())
 	l.setContext(context.Background())
 	l.vm.SetMaxCallStackSize(MaxCallDepth)
 	l.vm.SetAsyncContextTracker(contextTracker{l})
@@ -148,7 +154,7 @@ func (l *Loop) Drain(ctx context.Context) error {
 // Stop ends the loop for good, interrupting any running code; the first cause
 // stands. It does not wait, since a built-in cannot be interrupted. Any goroutine.
 func (l *Loop) Stop(cause error) {
-	l.end(cause)
+	l.end(cmp.Or(context.Cause(l.failing), cause))
 	l.vm.Interrupt(cause)
 }
 
@@ -206,7 +212,7 @@ func (l *Loop) takeTasks(spent []task) []task {
 func (l *Loop) runTask(t task) {
 	// An interrupt that came too late for the last task must not hit this one.
 	l.vm.ClearInterrupt()
-	if l.life.Err() != nil {
+	if l.life.Err() != nil || l.drops(t) {
 		return
 	}
 	l.beat.Add(1)

@@ -133,3 +133,16 @@ func TestStoppedTimerGroupLetsTheLoopDrain(t *testing.T) {
 		t.Errorf("a timer outside the group is %s", got)
 	}
 }
+
+func TestALingeringLoopServesOnlySomeAndKeepsItsError(t *testing.T) {
+	l, served := newLoop(t), context.WithValue(t.Context(), nameKey{}, "served")
+	var answer string
+	l.Linger(func(ctx context.Context) bool { return ctx.Value(nameKey{}) != nil }, func(error) {
+		answer, _ = eval(served, l, `Promise.reject(new Error("second")); await new Promise((done) => later(done, 2)); return globalThis.wentOn ?? "stood still"`)
+		l.Stop(&loop.ExitError{})
+	})
+	_, err := eval(t.Context(), l, `Promise.reject(new Error("first")); await new Promise((done) => later(done, 1)); globalThis.wentOn = "went on"`)
+	if err == nil || !strings.Contains(err.Error(), "first") || answer != "stood still" {
+		t.Errorf("it answered %q and stopped with %v", answer, err)
+	}
+}

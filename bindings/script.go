@@ -46,7 +46,8 @@ type Script struct {
 	loader *modules.Loader
 	made   map[[2]string]goja.Value
 
-	current atomic.Pointer[Version]
+	current  atomic.Pointer[Version]
+	versions atomic.Int64
 	// flowHooks are those that the running flow registered, which a reload leaves alone.
 	flowHooks handlerList
 	state     *goja.Object

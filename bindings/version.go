@@ -10,6 +10,7 @@ import (
 	"github.com/dop251/goja"
 
 	"agoja/bindings/modules"
+	"agoja/bindings/node"
 	"agoja/host/agent"
 	"agoja/host/bundle"
 	"agoja/host/hook"
@@ -24,6 +25,7 @@ type Version struct {
 	Program *modules.Program
 
 	script    *Script
+	number    int
 	namespace *goja.Object
 	hooks     handlerList
 	tools     atomic.Pointer[map[string]agent.Tool]
@@ -62,7 +64,7 @@ func (s *Script) versionOf(ctx context.Context) *Version {
 // NewVersion prepares an evaluation of program. With declareOnly, a turn at its
 // top level fails with ErrActsOnLoad. Any goroutine.
 func (s *Script) NewVersion(program *modules.Program, declareOnly bool) *Version {
-	v := &Version{Program: program, script: s, declareOnly: declareOnly}
+	v := &Version{Program: program, script: s, number: int(s.versions.Add(1)), declareOnly: declareOnly}
 	v.hooks.table.Store(hook.NewTable(program.Inputs))
 	v.tools.Store(&map[string]agent.Tool{})
 	v.basis.Store(&program.Basis)
@@ -125,12 +127,13 @@ func (s *Script) noteLoaded(inputs []string, basis bundle.Basis) {
 	}
 }
 
-// Retire stops the version's timers, once the calls that are under way have ended.
+// Retire stops the version's timers and removes its listeners on process, once the calls that are under way
+// have ended. The version that the flow runs in keeps its listeners, which may be how the flow stops or cleans up.
 func (v *Version) Retire() {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.retired = true
-	v.stopIdleTimers()
+	v.tidyIfIdle()
 }
 
 // enter returns the context for running the version's code, until leave.
@@ -142,18 +145,23 @@ func (v *Version) enter(ctx context.Context) (entered context.Context, leave fun
 		join, stop := v.script.loop.NewTimerGroup()
 		v.timers = &timerGroup{join, stop}
 	}
+	ctx = node.OwnListeners(ctx, v.script.loop, v.number)
 	return v.timers.join(context.WithValue(ctx, versionKey{v.script}, entrance{version: v})), func() {
 		v.mu.Lock()
 		defer v.mu.Unlock()
 		v.calls--
-		v.stopIdleTimers()
+		v.tidyIfIdle()
 	}
 }
 
-func (v *Version) stopIdleTimers() {
-	if v.retired && v.calls == 0 && v.timers != nil {
-		v.timers.stop()
-		v.timers = nil
+func (v *Version) tidyIfIdle() {
+	if !v.retired || v.calls > 0 || v.timers == nil {
+		return
+	}
+	v.timers.stop()
+	v.timers = nil
+	if s := v.script; v.declareOnly {
+		s.loop.Post(context.Background(), func() { s.node.DropListeners(v.number) })
 	}
 }
 

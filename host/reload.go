@@ -71,12 +71,22 @@ func (r *reloader) run(ctx context.Context) error {
 	}
 }
 
+// errLoadsForever ends an attempt so that the saved version can start in its place.
+var errLoadsForever = errors.New("its top level has not ended")
+
 // awaitTopLevel waits while the first version's top level is running, since it may yet turn out to take turns.
+// One that neither ends nor has a command running is given up, as a later version would be.
 func (r *reloader) awaitTopLevel(ctx context.Context) {
-	const tick, tellAfter = 10 * time.Millisecond, 100
-	first := r.script.Current()
-	for ticks := 0; !first.Loaded() && !first.TookTurn() && ctx.Err() == nil; ticks++ {
-		if ticks == tellAfter {
+	const tick, patience = 10 * time.Millisecond, 100
+	first, run := r.script.Current(), r.host.run
+	for ticks, idle := 0, 0; !first.Loaded() && !first.TookTurn() && ctx.Err() == nil; ticks++ {
+		if idle++; run != nil && run.Busy() {
+			idle = 0
+		}
+		if idle > patience {
+			r.host.Fail(errLoadsForever)
+			r.host.stopFlows(errLoadsForever)
+		} else if ticks == patience {
 			r.host.notify(event.Notice, "%s is still running its top level, and will be reloaded when that ends.", r.name)
 		}
 		time.Sleep(tick)

@@ -38,7 +38,10 @@ func Watch(ctx context.Context, config Config, console Console) error {
 				return err
 			}
 		}
-		if err != nil {
+		if errors.Is(err, errLoadsForever) {
+			w.say(shortPath(w.config.Dir, programs[0].Entry) + " was still running its top level, so the saved version starts in its place.")
+			continue
+		} else if err != nil {
 			w.ShowError(err)
 		}
 		if again, err := w.rest(ctx, basis, started); !again {

@@ -67,6 +67,7 @@ func (rt *Runtime) nativeModule() goja.Value {
 		"terminalSize", rt.terminalSize,
 		"hasColors", func(a args) any { return rt.hasColors(a.integer(0, "fd", stdout)) },
 		"watchSignal", rt.watchSignal,
+		"listenerOwner", func(args) any { return rt.l.Context().Value(listenerOwnerKey{rt.l}) },
 		"zoneAt", rt.zoneAt,
 	)
 }

@@ -68,6 +68,20 @@ func (rt *Runtime) Emit(event string, arguments ...any) bool {
 		rt.invoke(rt.Require("process"), "emit", append([]any{event}, arguments...)...).ToBoolean()
 }
 
+type listenerOwnerKey struct{ l *loop.Loop }
+
+// OwnListeners returns a context in which the listeners that l's script adds to process belong to owner.
+func OwnListeners(ctx context.Context, l *loop.Loop, owner int) context.Context {
+	return context.WithValue(ctx, listenerOwnerKey{l}, owner)
+}
+
+// DropListeners removes the listeners on process that belong to owner.
+func (rt *Runtime) DropListeners(owner int) {
+	if rt.modules[processEvents] != nil {
+		rt.invoke(rt.Require(processEvents), "dropListeners", owner)
+	}
+}
+
 func (rt *Runtime) onUncaught(thrown goja.Value, fromPromise bool) bool {
 	if fromPromise {
 		return rt.Emit("unhandledRejection", thrown) || rt.Emit("uncaughtException", thrown, "unhandledRejection")

@@ -276,3 +276,32 @@ func TestChatOnATerminal(t *testing.T) {
 	}
 	t.Log(r.Stdout)
 }
+
+func TestReloadLeavesNothingOfAReplacedVersion(t *testing.T) {
+	t.Parallel()
+	p := agojatest.New(t)
+	version := func(name string) string {
+		return reloadGuard(`"no"`) + `process.once("exit", () => console.log("exit in ` + name + `")); console.error("loaded ` + name + `");`
+	}
+	const main = `export default () => new Promise((done) => process.stdin.on("end", done).resume());`
+	p.Write("main.ts", version("spinning")+`for (;;);`)
+	c := p.Start("run", "main.ts", "--watch")
+	c.Expect("loaded spinning")
+	p.Write("main.ts", version("waiting")+`await new Promise(() => setInterval(() => {}, 1000));`)
+	c.Expect("the saved version starts in its place")
+	c.Expect("loaded waiting")
+	p.Write("main.ts", version("flow")+main)
+	c.Expect("loaded flow")
+	for _, name := range []string{"replaced", "latest"} {
+		p.Write("main.ts", version(name)+main)
+		c.Expect("Reloaded")
+	}
+	p.Write("main.ts", version("broken")+`throw new Error("no good")`)
+	c.Expect("stays in force")
+	_ = c.Stdin.Close()
+	c.Expect("The run has ended")
+	if got := c.Stdout(); got != "exit in flow\nexit in latest\n" {
+		t.Errorf("the listeners printed %q", got)
+	}
+	reloadQuit(t, c)
+}

@@ -114,4 +114,5 @@ export function write(fd: number, data: string | View, encoding?: unknown): Erro
 export function terminalSize(fd: number): { columns: number; rows: number } | undefined;
 export function hasColors(fd: number): boolean;
 export function watchSignal(name: string): void;
+export function listenerOwner(): number | undefined;
 export function zoneAt(time: number, zone?: string): { name: string; abbreviation: string; offsetMs: number };

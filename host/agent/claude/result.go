@@ -3,6 +3,7 @@ package claude
 import (
 	"cmp"
 	"encoding/json"
+	"math"
 	"strings"
 	"time"
 
@@ -20,7 +21,7 @@ func readResult(m gjson.Result) agent.Result {
 		NumTurns: m.Get("num_turns").Int(), Denials: []json.RawMessage{}, Message: raw(m),
 	}
 	for _, usage := range m.Get("model_usage_since_last_result").Map() {
-		cost += usage.Get("costUSD").Num
+		cost += min(max(usage.Get("costUSD").Num, 0), math.MaxFloat32) // a sum that is infinite could not be stored
 		result.Usage.InputTokens += usage.Get("inputTokens").Int()
 		result.Usage.OutputTokens += usage.Get("outputTokens").Int()
 		result.Usage.CacheReadInputTokens += usage.Get("cacheReadInputTokens").Int()

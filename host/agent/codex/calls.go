@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 
@@ -52,7 +51,7 @@ func (c *conversation) callFor(thread string, item gjson.Result) *toolCall {
 	id := item.Get("id").Str
 	if c.calls[id] == nil && item.Get("type").Str == "webSearch" {
 		c.calls[id] = &toolCall{id: id, thread: thread}
-		c.emitCall(c.calls[id], itemCall(item), json.RawMessage(item.Raw))
+		c.emitCall(c.calls[id], itemCall(item), verbatim(item))
 	}
 	return c.calls[id]
 }
@@ -65,7 +64,7 @@ func (c *conversation) finishCall(call *toolCall, output string, failed bool) {
 	for _, id := range call.blocks {
 		c.emit(call.thread, "user", object{
 			"message": object{"role": "user", "content": []object{toolResult(id, output, failed)}},
-			"native":  json.RawMessage(cmp.Or(call.item.Raw, "null")),
+			"native":  verbatim(call.item),
 		})
 	}
 	if failed && call.passed && call.item.Get("status").Str != "declined" {

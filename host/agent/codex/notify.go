@@ -15,7 +15,7 @@ import (
 
 func (c *conversation) notify(method string, params gjson.Result) {
 	if raw := c.link.Options.Notify; raw != nil {
-		raw(marshal(object{"method": method, "params": json.RawMessage(cmp.Or(params.Raw, "null"))}))
+		raw(marshal(object{"method": method, "params": verbatim(params)}))
 	}
 	c.update(func() {
 		id := params.Get("threadId").Str
@@ -67,7 +67,7 @@ func (c *conversation) follow(id string, thread *thread, method string, params g
 	case "error":
 		if params.Get("willRetry").Bool() {
 			c.link.Emit(event.Event{Kind: event.Retry, Until: time.Now(), Text: errorText(params.Get("error"))})
-			c.emit(id, "system", object{"subtype": "api_retry", "error": params.Get("error.message").Str, "native": json.RawMessage(params.Raw)})
+			c.emit(id, "system", object{"subtype": "api_retry", "error": params.Get("error.message").Str, "native": verbatim(params)})
 		}
 	}
 }
@@ -120,7 +120,7 @@ func (c *conversation) itemStarted(thread string, item gjson.Result) {
 }
 
 func (c *conversation) itemCompleted(thread string, item gjson.Result) {
-	native := json.RawMessage(item.Raw)
+	native := verbatim(item)
 	if block := contentBlock(item); block != nil {
 		if c.turn != nil && thread == c.id && block["type"] == "text" {
 			c.turn.result.Text = item.Get("text").Str
@@ -171,7 +171,7 @@ func (c *conversation) initMessage() object {
 	}
 	return object{
 		"subtype": "init", "cwd": c.link.Dir, "model": c.model, "permissionMode": c.policy.mode, "tools": tools,
-		"native": json.RawMessage(c.opened.Raw),
+		"native": verbatim(c.opened),
 	}
 }
 
@@ -179,7 +179,7 @@ func resultMessage(result agent.Result, native gjson.Result, took time.Duration,
 	message := object{
 		"type": "result", "subtype": "success", "is_error": err != nil, "result": result.Text, "session_id": result.SessionID,
 		"uuid": uuid.NewString(), "num_turns": result.NumTurns, "duration_ms": took.Milliseconds(), "usage": result.Usage,
-		"permission_denials": result.Denials, "native": json.RawMessage(cmp.Or(native.Raw, "null")),
+		"permission_denials": result.Denials, "native": verbatim(native),
 	}
 	if result.Data != nil {
 		message["structured_output"] = result.Data

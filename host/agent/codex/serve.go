@@ -33,7 +33,7 @@ func (c *conversation) serve(ctx context.Context, method string, params gjson.Re
 		return object{"decision": c.decision(ctx, thread, p, c.liftRequest(call, params), call.asked && isPlainPatch(method, params))}, nil
 	case method == "mcpServer/elicitation/request" && params.Get("_meta.codex_approval_kind").Str == "mcp_tool_call":
 		e := c.event(hook.PermissionRequest, object{
-			"tool_name": "mcp__" + params.Get("serverName").Str + "__" + params.Get("_meta.tool_name").Str, "tool_input": params.Get("_meta.tool_params").Value(),
+			"tool_name": "mcp__" + params.Get("serverName").Str + "__" + params.Get("_meta.tool_name").Str, "tool_input": verbatim(params.Get("_meta.tool_params")),
 		})
 		// Unless the policy is Codex's own, the call has had its permission at the gate.
 		return object{"action": c.decision(ctx, thread, p, e, !p.native || call.asked || p.allows(e)), "content": object{}}, nil
@@ -69,7 +69,7 @@ func (c *conversation) liftRequest(call toolCall, params gjson.Result) hook.Even
 	if e.Name == "" {
 		e = c.event(hook.PermissionRequest, object{"tool_name": "Bash", "tool_input": object{"command": bareCommand(params.Get("command").Str)}})
 	}
-	e = e.With("native", json.RawMessage(params.Raw))
+	e = e.With("native", verbatim(params))
 	if e.Tool() == "Bash" {
 		e = e.With("tool_input.dangerouslyDisableSandbox", marshal(true))
 	}
@@ -98,7 +98,7 @@ func (c *conversation) decision(ctx context.Context, thread string, p policy, e 
 func (c *conversation) elicit(ctx context.Context, params gjson.Result) object {
 	answer := c.link.Hook(ctx, c.event("Elicitation", object{
 		"mcp_server_name": params.Get("serverName").Str, "message": params.Get("message").Str, "mode": params.Get("mode").Str,
-		"url": params.Get("url").Value(), "requested_schema": params.Get("requestedSchema").Value(),
+		"url": verbatim(params.Get("url")), "requested_schema": verbatim(params.Get("requestedSchema")),
 	}))
 	if answer.Extra["action"] == nil || answer.Refusal() != "" {
 		return object{"action": "decline"}

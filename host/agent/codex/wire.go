@@ -31,6 +31,9 @@ func marshal(value any) json.RawMessage {
 	return bytes.TrimSuffix(text.Bytes(), []byte("\n"))
 }
 
+// verbatim passes on a value of Codex's. One that is absent is null, since no text at all could not be encoded.
+func verbatim(value gjson.Result) json.RawMessage { return json.RawMessage(cmp.Or(value.Raw, "null")) }
+
 // HookEvents returns the events for which Codex runs a command hook.
 func HookEvents() []string {
 	return append(relayedEvents(), hook.PermissionRequest, hook.UserPromptSubmit, hook.SessionStart, hook.SessionEnd, hook.Stop)

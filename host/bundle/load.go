@@ -87,6 +87,9 @@ func (b *builder) loadFile(args api.OnLoadArgs) api.OnLoadResult {
 		return refuseFile(err)
 	}
 	text := strings.TrimPrefix(string(data), "\ufeff")
+	if loader == api.LoaderText { // as in a template literal; a guard's list must not depend on git's autocrlf
+		text = strings.ReplaceAll(text, "\r\n", "\n")
+	}
 	b.mu.Lock()
 	b.inputs[path] = true
 	b.runsItself = b.runsItself || path == b.file && findStatement(mainTest(), text) != nil

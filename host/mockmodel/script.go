@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"agoja/host/jsonfile"
 	"agoja/host/suggest"
 )
 
@@ -106,13 +107,12 @@ func Load(path string) (Script, error) {
 
 // Parse reads a script from a JSON array, and checks every reply.
 func Parse(data []byte) (Script, error) {
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
-	var entries []json.RawMessage
-	err := json.Unmarshal(data, &entries)
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(data[:max(syntax.Offset-1, 0)], []byte("\n")), err)
+	data, err := jsonfile.Check(data)
+	if err != nil {
+		return nil, err
 	}
-	if err != nil || entries == nil {
+	var entries []json.RawMessage
+	if json.Unmarshal(data, &entries) != nil || entries == nil {
 		return nil, errors.New(`a model's script is an array of replies, such as [{"tool":"Bash","input":{"command":"ls"}}, "Done."]`)
 	}
 	return parseReplies(entries, false)

@@ -17,7 +17,7 @@ import (
 
 func TestParseNamesTheMistake(t *testing.T) {
 	for script, want := range map[string]string{
-		``:                                     "line 1",
+		``:                                     "it is empty",
 		"[\n\"a\",\n]":                         "line 3",
 		`{"text":"a"}`:                         "is an array of replies",
 		`null`:                                 "is an array of replies",

@@ -10,10 +10,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/renameio/v2/maybe"
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
+
+	"agoja/host/jsonfile"
 )
 
 const byteOrderMark = "\uFEFF"
@@ -42,15 +43,10 @@ func read(path string) (document, error) {
 }
 
 func (d document) check() error {
-	value := jsontext.Value(d.text)
-	if err := value.Compact(jsontext.AllowDuplicateNames(false)); err != nil {
-		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-			line := 1 + strings.Count(d.text[:min(int(syntax.ByteOffset), len(d.text))], "\n")
-			return fmt.Errorf("line %d is not valid JSON (%w)", line, syntax.Err)
-		}
+	if _, err := jsonfile.Check([]byte(d.text)); err != nil {
 		return err
 	}
-	if value.Kind() != '{' {
+	if !gjson.Parse(d.text).IsObject() {
 		return errors.New("the settings are not a JSON object")
 	}
 	hooks := d.hooks()

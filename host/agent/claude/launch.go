@@ -1,12 +1,9 @@
 package claude
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
 	"maps"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -196,10 +193,11 @@ func (l *launch) addFeatures() {
 }
 
 func (l *launch) addSettings() error {
-	settings, err := inlineOrFile(l.options, "settings")
+	given, err := l.options.Object("settings")
 	if err != nil {
 		return err
 	}
+	settings := raw(given)
 	if sandbox := l.options.Get("sandbox"); sandbox.Exists() {
 		for name, value := range sandbox.Map() {
 			settings, _ = sjson.SetRawBytes(settings, "sandbox."+gjson.Escape(name), []byte(value.Raw))
@@ -208,7 +206,7 @@ func (l *launch) addSettings() error {
 			settings, _ = sjson.SetBytes(settings, "sandbox.failIfUnavailable", true)
 		}
 	}
-	if settings != nil {
+	if len(settings) > 0 {
 		l.flag("--initialize-fields", "settings")
 		l.initialize["settings"] = settings
 	}
@@ -216,19 +214,12 @@ func (l *launch) addSettings() error {
 }
 
 func (l *launch) addServers(link *agent.Link) error {
-	servers, err := inlineOrFile(l.options, "mcpServers")
+	servers, err := l.options.MCPServers()
 	if err != nil {
 		return err
 	}
-	if path := l.options.Get("mcpServers").Str; path != "" {
-		listed := gjson.GetBytes(servers, "mcpServers")
-		if !listed.IsObject() || listed.Get(agent.ToolServer).Exists() {
-			return fmt.Errorf(`%s must hold { "mcpServers": { NAME: {...} } }, with no server named %s`, path, agent.ToolServer)
-		}
-		servers = raw(listed)
-	}
 	external := object{}
-	for name, server := range gjson.ParseBytes(servers).Map() {
+	for name, server := range servers {
 		if server.Get("type").Str != "sdk" {
 			external[name] = raw(server)
 		}
@@ -249,35 +240,6 @@ func inProcessServers(link *agent.Link) []string {
 		names = append(names, agent.ToolServer)
 	}
 	return names
-}
-
-// inlineOrFile returns an option that is an object or the path of a JSON file. The
-// CLI would drop a file that it cannot parse without a word, deny rules and all.
-func inlineOrFile(o agent.Options, name string) (json.RawMessage, error) {
-	value := o.Get(name)
-	switch {
-	case !value.Exists():
-		return nil, nil
-	case value.IsObject():
-		return raw(value), nil
-	}
-	text, source := []byte(value.Str), "its text"
-	if !strings.HasPrefix(strings.TrimSpace(value.Str), "{") {
-		var err error
-		source = proc.Resolve(o.BaseDir, value.Str)
-		if text, err = readJSONFile(source); err != nil {
-			return nil, fmt.Errorf("option %s: %w", name, err)
-		}
-	}
-	if err := json.Unmarshal(text, &map[string]json.RawMessage{}); err != nil {
-		return nil, fmt.Errorf("option %s: %s must be a JSON object: %w", name, source, err)
-	}
-	return text, nil
-}
-
-func readJSONFile(path string) ([]byte, error) {
-	text, err := os.ReadFile(path)
-	return bytes.TrimPrefix(text, []byte("\uFEFF")), err
 }
 
 func raw(value gjson.Result) json.RawMessage { return json.RawMessage(value.Raw) }

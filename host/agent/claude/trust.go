@@ -18,6 +18,7 @@ import (
 	"agoja/host/agent"
 	"agoja/host/event"
 	"agoja/host/flow"
+	"agoja/host/jsonfile"
 	"agoja/host/proc"
 )
 
@@ -109,8 +110,11 @@ func holds(path string, pick func(key string) bool) (found bool) {
 	if !info.Mode().IsRegular() {
 		return true
 	}
-	text, err := readJSONFile(path)
-	if err != nil || len(text) > 0 && !gjson.ValidBytes(text) {
+	text, err := os.ReadFile(path)
+	if len(text) > 0 {
+		text, err = jsonfile.Check(text)
+	}
+	if err != nil {
 		return true
 	}
 	gjson.ParseBytes(text).ForEach(func(key, value gjson.Result) bool {

@@ -145,22 +145,13 @@ func flatten(config object, prefix string, value gjson.Result) error {
 
 // mcpServers restates the option in the terms of config.toml.
 func mcpServers(o agent.Options) (map[string]object, error) {
-	given := o.Get("mcpServers")
-	if given.Type == gjson.String {
-		text, err := os.ReadFile(proc.Resolve(o.BaseDir, given.Str))
-		if err != nil {
-			return nil, fmt.Errorf("option mcpServers: %w", err)
-		}
-		if given = gjson.GetBytes(text, "mcpServers"); !given.IsObject() {
-			return nil, fmt.Errorf("option mcpServers: %s has no mcpServers object", o.Get("mcpServers").Str)
-		}
+	given, err := o.MCPServers()
+	if err != nil {
+		return nil, err
 	}
 	names := map[string]string{"command": "command", "args": "args", "env": "env", "url": "url", "headers": "http_headers"}
 	servers := map[string]object{}
-	for name, server := range given.Map() {
-		if name == agent.ToolServer {
-			return nil, fmt.Errorf("the MCP server name %q is that of the script's own tools; choose another", name)
-		}
+	for name, server := range given {
 		servers[name] = object{"required": true} // or the first request may go out without its tools
 		for field, value := range server.Map() {
 			switch {

@@ -1,23 +1,27 @@
 package host
 
 import (
+	"cmp"
 	"fmt"
+	"runtime"
 	"runtime/metrics"
 	"strconv"
 	"time"
 
+	"agoja/host/flow"
 	"agoja/host/proc"
 )
 
 const (
 	memoryVariable = "AGOJA_MAX_MEMORY_MB"
 	// DefaultMaxMemoryMB bounds the heap of all of a run's scripts together, since goja has no limit of its own.
+	// On a small machine the default is half of the memory.
 	DefaultMaxMemoryMB = 4096
 )
 
 // limitMemory fails the run, rather than the machine, when a script allocates without end.
 func (h *Host) limitMemory() error {
-	limit := uint64(DefaultMaxMemoryMB)
+	var limit uint64
 	if given := proc.Getenv(h.config.Env, memoryVariable); given != "" {
 		var err error
 		if limit, err = strconv.ParseUint(given, 10, 32); err != nil || limit == 0 {
@@ -27,14 +31,22 @@ func (h *Host) limitMemory() error {
 	go func() {
 		ticker := time.NewTicker(100 * time.Millisecond)
 		defer ticker.Stop()
-		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/objects:bytes"}}
 		for {
 			select {
 			case <-h.ctx.Done():
 				return
 			case <-ticker.C:
 			}
-			if metrics.Read(live); live[0].Value.Uint64()>>20 > limit {
+			if limit == 0 { // not before now, since an installed hook is done by then
+				limit = min(DefaultMaxMemoryMB, cmp.Or(flow.UsableMemory()>>21, DefaultMaxMemoryMB))
+			}
+			// Left alone, Go would next measure what is live when the heap is three times the limit.
+			if metrics.Read(heap); heap[1].Value.Uint64()>>20 > limit+limit/4 {
+				runtime.GC()
+				metrics.Read(heap)
+			}
+			if heap[0].Value.Uint64()>>20 > limit {
 				h.halt(fmt.Errorf("the script holds more than %d MB of memory; look for something that grows without end, or raise %s", limit, memoryVariable))
 			}
 		}

@@ -23,6 +23,7 @@ func (rt *Runtime) mendLanguage() {
 	rt.hide(rt.global("Error"), "captureStackTrace", rt.captureStackTrace)
 	rt.borrow(rt.global("Array"), false, "./language.cjs", "fromAsync")
 	rt.limitFlat()
+	rt.limitStrings()
 	for class, methods := range map[string][]string{
 		"Number": {"toLocaleString"}, "BigInt": {"toLocaleString"}, "String": {"localeCompare"},
 		"Date": {"toLocaleString", "toLocaleDateString", "toLocaleTimeString"},
@@ -116,6 +117,25 @@ func (rt *Runtime) limitFlat() {
 		}
 		return rt.call(flat, a.This, a.Argument(0))
 	})
+}
+
+// limitStrings refuses a string longer than Node's longest. Go cannot survive one allocation that the system refuses.
+func (rt *Runtime) limitStrings() {
+	const longest = 1<<29 - 24
+	for _, name := range []string{"repeat", "padStart", "padEnd"} {
+		original := rt.prototype("String").Get(name)
+		rt.hide(rt.prototype("String"), name, func(a args) any {
+			count := a.Argument(0).ToNumber()
+			length := count.ToFloat()
+			if text, ok := a.This.(goja.String); ok && name == "repeat" {
+				length *= float64(text.Length())
+			}
+			if length > longest {
+				rt.throw("RangeError", "ERR_STRING_TOO_LONG", "Invalid string length: %s would make %.0f characters", name, length)
+			}
+			return rt.call(original, a.This, count, a.Argument(1))
+		})
+	}
 }
 
 func (rt *Runtime) captureStackTrace(a args) any {

@@ -13,14 +13,15 @@ import (
 // MaxAgents is how many CLIs fit in half of the machine's memory, at about 200 MB each.
 func MaxAgents() int {
 	const perAgent = 200 << 20
-	return max(2, int(usableMemory(memory.TotalMemory())/2/perAgent))
+	return max(2, int(UsableMemory()/2/perAgent))
 }
 
 // DefaultConcurrency is how many items of a fan-out run at once unless the script says.
 func DefaultConcurrency() int { return min(MaxAgents(), max(4, 2*runtime.NumCPU()), 16) }
 
-// usableMemory lowers the machine's total to a container's limit.
-func usableMemory(total uint64) uint64 {
+// UsableMemory returns the machine's bytes of memory, or a container's limit. It is 0 if unknown.
+func UsableMemory() uint64 {
+	total := memory.TotalMemory()
 	text, _ := os.ReadFile("/sys/fs/cgroup/memory.max") // absent outside a Linux container
 	if limit, err := strconv.ParseUint(strings.TrimSpace(string(text)), 10, 64); err == nil {
 		return min(total, limit)

@@ -23,7 +23,7 @@ func (m Modules) all() Modules {
 		"state": (*Script).makeState, "$": (*Script).makeShell,
 	}
 	native := Module{}
-	for _, area := range []func(public, native Module){flowExports, shellExports, sessionsExports, sdkExports} {
+	for _, area := range []func(public, native Module){errorExports, flowExports, shellExports, sessionsExports, sdkExports} {
 		area(public, native)
 	}
 	all := Modules{"agoja": public, "agoja/native": native}

@@ -16,6 +16,7 @@ import (
 
 	"agoja/host"
 	"agoja/host/loop"
+	"agoja/host/shell"
 	"agoja/host/suggest"
 	"agoja/host/ui"
 )
@@ -68,6 +69,16 @@ func NewApp() *App {
 	for _, area := range []func(*App) []*cobra.Command{hookCommands, developCommands, sessionsCommands, runsCommands} {
 		app.Root.AddCommand(area(app)...)
 	}
+	app.Root.InitDefaultHelpCmd()
+	app.Root.InitDefaultCompletionCmd("completion")
+	for _, cmd := range app.Root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Example = "  agoja help runs report"
+		case "completion": // the help of each shell has its own instructions
+			cmd.Example = "  source <(agoja completion bash)"
+		}
+	}
 	return app
 }
 
@@ -85,6 +96,24 @@ func suggestFlag(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; the script's own flags go after --", err)
 	}
 	return err
+}
+
+// unknownCommand improves on cobra's error, which does not know that the word may be a script.
+func (app *App) unknownCommand(err error) error {
+	var word string
+	if _, unreadable := fmt.Sscanf(err.Error(), "unknown command %q", &word); unreadable != nil {
+		return err
+	}
+	if strings.ContainsAny(word, "./:") {
+		return fmt.Errorf("unknown command %q; to run that script: agoja run %s", word, shell.Quote(word))
+	}
+	var known []string
+	for _, cmd := range app.Root.Commands() {
+		if cmd.IsAvailableCommand() {
+			known = append(known, cmd.Name())
+		}
+	}
+	return suggest.Unknown("command", word, known)
 }
 
 // A UsageError is a mistake in the arguments, which gives exit status 2.
@@ -110,6 +139,9 @@ func Main(app *App) int {
 	}
 	if status, ok := errors.AsType[ExitStatus](err); ok {
 		return int(status)
+	}
+	if cmd == app.Root && strings.HasPrefix(err.Error(), "unknown command") {
+		err = app.unknownCommand(err)
 	}
 	if !app.started || errors.As(err, new(UsageError)) {
 		app.Screen().Error(fmt.Errorf("%w\nSee `%s --help`.", err, cmd.CommandPath()))

@@ -57,7 +57,7 @@ func (app *App) testCommand() *cobra.Command {
 	flags.StringVar(&reporter, "reporter", "text", "print results in `FORMAT`: text, tap, junit or json")
 	flags.BoolVar(&asJSON, "json", false, "the same as --reporter json")
 	flags.StringVar(&backend, "backend", "", "the default backend: `NAME` is claude or codex")
-	flags.DurationVar(&config.Timeout, "timeout", 2*time.Minute, "the time limit of each test")
+	flags.DurationVar(&config.Timeout, "timeout", 2*time.Minute, "give each test this `DURATION`, such as 30s or 5m")
 	flags.IntVar(&config.Concurrency, "concurrency", min(runtime.GOMAXPROCS(0), 8), "run `N` tests at once")
 	flags.BoolVarP(&verbose, "verbose", "v", false, "also show the output of tests that pass")
 	cmd.MarkFlagsMutuallyExclusive("json", "reporter")
@@ -92,10 +92,11 @@ func (app *App) testCommand() *cobra.Command {
 
 func (app *App) initCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "init [FOLDER]",
-		Short: "Write a starter script, its test and editor types",
-		Long:  "Write a starter script, its test, a tsconfig.json and the type declarations. No file of yours is overwritten; running it again refreshes only the declarations.",
-		Args:  cobra.MaximumNArgs(1),
+		Use:     "init [FOLDER]",
+		Short:   "Write a starter script, its test and editor types",
+		Long:    "Write a starter script, its test, a tsconfig.json and the type declarations. No file of yours is overwritten; running it again refreshes only the declarations.",
+		Example: "  agoja init\n  agoja init .claude/hooks",
+		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			config, err := app.HostConfig()
 			if err != nil {

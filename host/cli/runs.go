@@ -26,9 +26,10 @@ type pastRuns struct {
 func runsCommands(*App) []*cobra.Command {
 	p := &pastRuns{}
 	runs := &cobra.Command{
-		Use:   "runs",
-		Short: "List, show, report on and remove past runs",
-		Long:  "List, show, report on and remove past runs. RUN is an id, or its start or end; without one, this folder's latest run is meant.",
+		Use:     "runs",
+		Short:   "List, show, report on and remove past runs",
+		Long:    "List, show, report on and remove past runs. RUN is an id, or its start or end; without one, this folder's latest run is meant.",
+		Example: "  agoja runs\n  agoja runs show k3vq",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				return suggest.Unknown("command", args[0], []string{"list", "show", "report", "rm"})
@@ -40,8 +41,14 @@ func runsCommands(*App) []*cobra.Command {
 	runs.PersistentFlags().BoolVar(&p.json, "json", false, "print JSON")
 	runs.PersistentFlags().BoolVar(&p.all, "all", false, "consider the runs of every folder, not only this one's")
 	runs.AddCommand(
-		&cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List runs with their status and cost", Args: cobra.NoArgs, RunE: p.withStore(p.list)},
-		&cobra.Command{Use: "show [RUN]", Short: "Show a run's status and cost by step", Args: cobra.MaximumNArgs(1), RunE: p.withStore(p.show)},
+		&cobra.Command{
+			Use: "list", Aliases: []string{"ls"}, Short: "List runs with their status and cost", Example: "  agoja runs list --all",
+			Args: cobra.NoArgs, RunE: p.withStore(p.list),
+		},
+		&cobra.Command{
+			Use: "show [RUN]", Short: "Show a run's status and cost by step", Example: "  agoja runs show\n  agoja runs show k3vq --json",
+			Args: cobra.MaximumNArgs(1), RunE: p.withStore(p.show),
+		},
 		p.reportCommand(), p.removeCommand(),
 	)
 	return []*cobra.Command{runs}
@@ -136,6 +143,7 @@ func (p *pastRuns) reportCommand() *cobra.Command {
 	var path string
 	var withOutput bool
 	cmd := &cobra.Command{Use: "report [RUN]", Short: "Write a run as one HTML page", Args: cobra.MaximumNArgs(1)}
+	cmd.Example = "  agoja runs report\n  agoja runs report k3vq --with-output -o report.html"
 	cmd.Flags().StringVarP(&path, "out", "o", "", "write to `FILE`, or to standard output for - (default agoja-run-ID.html)")
 	cmd.Flags().BoolVar(&withOutput, "with-output", false, "include what the script's commands printed")
 	cmd.RunE = p.withStore(func(args []string) error {
@@ -170,6 +178,7 @@ func (p *pastRuns) reportCommand() *cobra.Command {
 func (p *pastRuns) removeCommand() *cobra.Command {
 	var succeeded bool
 	cmd := &cobra.Command{Use: "rm RUN...", Short: "Delete runs, which then cannot be resumed"}
+	cmd.Example = "  agoja runs rm k3vq\n  agoja runs rm --succeeded"
 	cmd.Flags().BoolVar(&succeeded, "succeeded", false, "delete every run that succeeded")
 	cmd.RunE = p.withStore(func(args []string) error {
 		if succeeded == (len(args) > 0) {

@@ -153,5 +153,7 @@ declare module "agoja" {
     description: string,
     schema: S,
     handler: (input: Checked<S>, call: { signal: AbortSignal }) => unknown,
+    /** Calls of one reply overlap only if their tools are `readOnly`. */
+    options?: { readOnly?: boolean },
   ): Tool;
 }

@@ -113,7 +113,7 @@ func (c *caller) RunChild(ctx context.Context, h *host.Host, child host.Child) (
 
 func (c *caller) exists(ctx context.Context, h *host.Host, id string) (bool, error) {
 	err := c.persist(ctx, func() error {
-		_, err := c.DescribeWorkflowExecution(ctx, id, "")
+		_, err := c.DescribeWorkflow(ctx, id, "")
 		return err
 	})
 	if errors.As(err, new(*serviceerror.NotFound)) {
@@ -183,11 +183,8 @@ func (c *caller) watchQueue() {
 		if c.inFlight.Load() == 0 {
 			continue
 		}
-		// The short limit shows a lost server long before a poll of a history would.
 		var served bool
-		err := c.persist(context.Background(), func() (err error) {
-			ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
-			defer cancel()
+		err := c.probe(context.Background(), func(ctx context.Context) (err error) {
 			served, err = c.hasWorker(ctx)
 			return err
 		})

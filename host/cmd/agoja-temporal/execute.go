@@ -42,13 +42,7 @@ func (x *executor) execute(ctx context.Context, from edition, packed []byte) ([]
 	if err != nil {
 		return nil, temporal.NewNonRetryableApplicationError(err.Error(), "incompatible", nil)
 	}
-	beating, stop := context.WithCancel(ctx)
-	defer stop()
-	go func() {
-		for pause(beating, heartbeatEvery) {
-			activity.RecordHeartbeat(ctx)
-		}
-	}()
+	go x.beat(ctx)
 	info, started := activity.GetInfo(ctx), time.Now()
 	id := info.WorkflowExecution.ID
 	x.say(event.Notice, "%s: started %s", id, filepath.Base(j.Entry))
@@ -73,6 +67,20 @@ func (x *executor) execute(ctx context.Context, from edition, packed []byte) ([]
 	}
 	return pack(outcome{Failure: &flow.Failure{Message: fmt.Sprintf(
 		"the result of %s is %v; return less, or have changes pushed with the option branch\n%s", filepath.Base(j.Entry), err, x.keep(dir, ended))}})
+}
+
+// beat sends heartbeats until ctx ends, as it does with the activity. The SDK's
+// own heartbeat cancels an activity at the first failure, which would throw away
+// paid work for a moment's trouble. So it is sent only to have that effect.
+func (x *executor) beat(ctx context.Context) {
+	token := activity.GetInfo(ctx).TaskToken
+	for pause(ctx, heartbeatEvery) {
+		patience, cancel := context.WithTimeout(ctx, lostAfter)
+		err := x.probe(patience, func(ctx context.Context) error { return x.RecordActivityHeartbeat(ctx, token) })
+		if cancel(); err != nil && ctx.Err() == nil {
+			activity.RecordHeartbeat(ctx)
+		}
+	}
 }
 
 // keep saves what cannot go to the caller, and says where.

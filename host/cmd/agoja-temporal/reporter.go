@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,9 +27,8 @@ const (
 )
 
 const (
-	// A child waits briefly for a grant while its share lasts, and longer once it depends on one.
-	briefWait = 3 * time.Second
-	longWait  = 15 * time.Second
+	// After grantWait with no answer, a child waits for none until it hears from its caller again.
+	grantWait = 15 * time.Second
 	// flushWait bounds the last report of a child that has been stopped.
 	flushWait = 10 * time.Second
 )
@@ -210,12 +210,8 @@ func (r *reporter) Check(ctx context.Context) error {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	wait := longWait
-	if r.granted.Share.covers(r.spent) {
-		wait = briefWait
-	}
-	if asked > 0 && (wait == longWait && !r.refused || !r.unanswered) {
-		r.await(ctx, asked, wait)
+	if asked > 0 && !r.unanswered {
+		r.await(ctx, asked)
 	}
 	refusal := r.granted.Refusal
 	if answered := asked > 0 && r.granted.Number >= asked; !answered && refusal == "" && !r.granted.Share.covers(r.spent) {
@@ -229,8 +225,8 @@ func (r *reporter) Check(ctx context.Context) error {
 }
 
 // await waits for the answer to a report. The caller holds mu.
-func (r *reporter) await(ctx context.Context, number int, wait time.Duration) {
-	ctx, cancel := context.WithTimeout(ctx, wait)
+func (r *reporter) await(ctx context.Context, number int) {
+	ctx, cancel := context.WithTimeout(ctx, grantWait)
 	defer cancel()
 	for r.granted.Number < number && ctx.Err() == nil {
 		changed := r.changed
@@ -241,7 +237,7 @@ func (r *reporter) await(ctx context.Context, number int, wait time.Duration) {
 		}
 		r.mu.Lock()
 	}
-	r.unanswered = r.granted.Number < number
+	r.unanswered = r.granted.Number < number && errors.Is(ctx.Err(), context.DeadlineExceeded)
 }
 
 func (r *reporter) hasRefused() bool {

@@ -62,6 +62,15 @@ func (s *server) persist(ctx context.Context, call func() error) error {
 	}
 }
 
+// probe is persist for a call that should be quick, so that a silent server shows within seconds.
+func (s *server) probe(ctx context.Context, call func(context.Context) error) error {
+	return s.persist(ctx, func() error {
+		ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+		defer cancel()
+		return call(ctx)
+	})
+}
+
 // pause reports whether ctx outlasted the wait.
 func pause(ctx context.Context, wait time.Duration) bool {
 	select {

@@ -1,4 +1,4 @@
-//go:build temporal
+//go:build temporal && unix
 
 package main
 
@@ -154,6 +154,9 @@ func (m *team) spender() {
 		import { mark, until } from "./helpers.js";
 		export default async ([board]) => {
 			mark(board, "starts");
+			await until(board, "begin");
+			await query("a turn that costs nothing, but brings a new share", { command: "/missing" }).catch(() => {});
+			mark(board, "asked");
 			await until(board, "go");
 			await query("spend", { allowedTools: ["Bash"], model: "claude-sonnet-4-5" });
 		};`)
@@ -168,6 +171,7 @@ func TestChildrenShareTheBudget(t *testing.T) {
 	m := newTeam(t)
 	m.spender()
 	m.worker("one", 1) // the first child may use more than its share, since the second has not begun
+	m.laptop.Write("begin", "")
 	m.laptop.Write("go", "")
 	var failures []string
 	m.succeeds(m.run("main.ts", "--max-budget-usd", "0.08"), &failures)
@@ -188,6 +192,8 @@ func TestOrphansKeepToTheirShares(t *testing.T) {
 	m.spender()
 	worker, run := m.worker("one", 2), m.run("main.ts", "--max-budget-usd", "0.08")
 	run.Until("both children", func() bool { return len(m.marks("starts")) == 2 })
+	m.laptop.Write("begin", "")
+	run.Until("their shares", func() bool { return len(m.marks("asked")) == 2 })
 	run.Signal(syscall.SIGKILL)
 	run.Wait()
 	m.laptop.Write("go", "")
@@ -200,15 +206,21 @@ func TestOrphansKeepToTheirShares(t *testing.T) {
 	}
 }
 
-func TestServerRestart(t *testing.T) {
+func TestServerStallsAndRestarts(t *testing.T) {
 	m := newTeam(t)
 	database := []string{"--db-filename", m.fleet.Path("temporal.db")}
 	m.server = startServer(t, freeAddress(t), database...)
 	m.laptop.Write("child.ts", heldChild)
 	m.laptop.Write("main.ts", callsChild)
-	m.worker("one", 1)
-	run := m.run("main.ts")
+	worker, run := m.worker("one", 1), m.run("main.ts")
 	run.Until("the child", func() bool { return len(m.marks("starts")) == 1 })
+	must(t, m.server.process.Signal(syscall.SIGSTOP))
+	worker.Expect("cannot reach the Temporal server")
+	must(t, m.server.process.Signal(syscall.SIGCONT))
+	if worker.Expect("is back"); strings.Contains(worker.Stderr(), "stopped") {
+		t.Errorf("a short stall has stopped the child:\n%s", worker.Stderr())
+	}
+
 	must(t, m.server.process.Signal(syscall.SIGKILL))
 	run.Expect("cannot reach the Temporal server")
 	m.server = startServer(t, m.server.address, database...)

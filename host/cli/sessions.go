@@ -38,9 +38,10 @@ type historyCommand struct {
 func sessionsCommands(app *App) []*cobra.Command {
 	c := &historyCommand{app: app}
 	parent := &cobra.Command{
-		Use:   "sessions",
-		Short: "List, read, search and total stored conversations",
-		Args:  cobra.ArbitraryArgs,
+		Use:     "sessions",
+		Short:   "List, read, search and total stored conversations",
+		Example: "  agoja sessions list\n  agoja sessions search flaky --all",
+		Args:    cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				return UsageError{suggest.Unknown("command", args[0], []string{"list", "show", "search", "usage"})}
@@ -120,6 +121,7 @@ func (c *historyCommand) tellNone(what string) {
 
 func (c *historyCommand) listCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List conversations, newest first", Args: cobra.NoArgs}
+	cmd.Example = "  agoja sessions list --since 7d"
 	cmd.Flags().IntVarP(&c.filter.Limit, "limit", "n", 0, "show at most `N`")
 	return c.define(cmd, func(ctx context.Context, _ []string) error {
 		infos, err := c.history.List(ctx, c.filter)
@@ -129,6 +131,7 @@ func (c *historyCommand) listCommand() *cobra.Command {
 
 func (c *historyCommand) searchCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "search TEXT...", Short: "Find the conversations that contain some text, in any case", Args: cobra.MinimumNArgs(1)}
+	cmd.Example = "  agoja sessions search 'flaky test' --all"
 	cmd.Flags().IntVarP(&c.filter.Limit, "limit", "n", 0, "show at most `N` conversations")
 	matches := cmd.Flags().Uint16("matches", transcript.DefaultMatches, "show at most `N` messages of each")
 	return c.define(cmd, func(ctx context.Context, args []string) error {
@@ -193,6 +196,7 @@ func (l *jsonList) close() error {
 
 func (c *historyCommand) usageCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "usage", Short: "Total tokens and cost", Args: cobra.NoArgs}
+	cmd.Example = "  agoja sessions usage --by model --since 30d"
 	by := cmd.Flags().String("by", "day", "group by `WHAT`: "+strings.Join(transcript.Groupings(), ", "))
 	return c.define(cmd, func(ctx context.Context, _ []string) error {
 		store, ok := c.history.(*transcript.Store)
@@ -219,10 +223,11 @@ func (c *historyCommand) usageCommand() *cobra.Command {
 
 func (c *historyCommand) showCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "show [ID]",
-		Short: "Print a conversation with its tool calls",
-		Long:  "Print a conversation from its first prompt. ID is the start of an id in any project; the default is this project's latest.",
-		Args:  cobra.MaximumNArgs(1),
+		Use:     "show [ID]",
+		Example: "  agoja sessions show\n  agoja sessions show 3f2a --markdown > conversation.md",
+		Short:   "Print a conversation with its tool calls",
+		Long:    "Print a conversation from its first prompt. ID is the start of an id in any project; the default is this project's latest.",
+		Args:    cobra.MaximumNArgs(1),
 	}
 	options, page := transcript.MessageOptions{Compacted: true}, ui.Conversation{}
 	cmd.Flags().BoolVar(&page.Markdown, "markdown", false, "print Markdown")

@@ -46,6 +46,7 @@ func TestTheManualsExamplesAreRight(t *testing.T) {
 	p.Setenv("AGOJA_CODEX", p.Path("absent"))
 	p.MustRun("init")
 	p.LinkModules()
+	p.Write("embedder.d.ts", `declare module "tickets";`) // the module that docs/embedding.md adds
 	scripts := 0
 	for path, text := range manualPages(t) {
 		for i, block := range manualBlock.FindAllStringSubmatch(text, -1) {

@@ -195,9 +195,11 @@ declare module "agoja" {
   }
 
   type Alternatives<Text> = Text extends `${infer First}|${infer Rest}` ? First | Alternatives<Rest> : Text;
-  type MatchedEvent<Event extends HookEventName, Matcher> = Matcher extends "*" | RegExp
-    ? HookEvent<Event>
-    : HookEvent<Event, Alternatives<Matcher>>;
+  type MatchedEvent<Event extends HookEventName, Matcher> = Matcher extends RegExp
+    ? HookEvent<Event, string>
+    : Matcher extends "*"
+      ? HookEvent<Event>
+      : HookEvent<Event, Alternatives<Matcher>>;
 
   export interface On<Returned = void> {
     <Event extends HookEventName>(event: Event, handler: Handler<Event>, options?: HandlerOptions): Returned;

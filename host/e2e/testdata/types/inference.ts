@@ -10,6 +10,7 @@ on("PreToolUse", (event) => (event.tool_name === "Bash" ? { ask: event.tool_inpu
 on("PostToolUse", "mcp__db__query", async ({ tool_input }, { signal }) => ({
   output: [tool_input.sql, signal.aborted],
 }));
+on("PreToolUse", /^mcp__/, ({ tool_input }) => console.log(tool_input.repo));
 on("PostToolUse", /^mcp__/, ({ tool_response }) => console.log(tool_response), { timeoutMs: 5 });
 on("Stop", ({ stop_hook_active }) => (stop_hook_active ? null : { deny: "Go on." }));
 // @ts-expect-error

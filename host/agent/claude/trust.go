@@ -194,6 +194,12 @@ func repositoryRoot(dir string) string {
 // trustKey returns the folder whose trust dir has: its repository, or for a worktree the main checkout.
 func trustKey(dir string) string {
 	root := repositoryRoot(dir)
+	// A CLI's sandbox can leave a hollow .git in a folder such as /tmp, and a yes must not cover all that is in there.
+	if git, err := os.Stat(filepath.Join(root, ".git")); err == nil && git.IsDir() {
+		if _, err := os.Lstat(filepath.Join(root, ".git", "HEAD")); err != nil {
+			return dir
+		}
+	}
 	pointer := func(from, file, prefix string) string {
 		text, _ := os.ReadFile(filepath.Join(from, file))
 		path, _ := filepath.EvalSymlinks(proc.Resolve(from, strings.TrimSpace(strings.TrimPrefix(string(text), prefix))))

@@ -66,3 +66,13 @@ func TestTrustStopsAtACheckout(t *testing.T) {
 		}
 	}
 }
+
+func TestAHollowGitFolderWidensNoTrust(t *testing.T) {
+	t.Parallel()
+	root := writeTree(t, map[string]string{"hollow/.git/config.worktree": "", "hollow/sub/f": "", "real/.git/HEAD": "", "real/sub/f": ""})
+	for folder, want := range map[string]string{"hollow/sub": "hollow/sub", "real/sub": "real"} {
+		if got := trustKey(filepath.Join(root, folder)); got != filepath.Join(root, want) {
+			t.Errorf("%s has the trust of %s", folder, got)
+		}
+	}
+}

@@ -70,7 +70,7 @@ func serve(s *server, own edition, slots int, signals <-chan os.Signal) error {
 		}
 		defer w.Stop()
 	}
-	s.say(event.Notice, "%s serves the queue %q at %s with %d slots", s.identity, s.queue, s.address, slots)
+	s.say(event.Notice, "%s serves the queue %q at %s (--slots %d)", s.identity, s.queue, s.address, slots)
 
 	select {
 	case <-signals:

@@ -73,17 +73,17 @@ func (c *conversation) object() *goja.Object {
 		return c.send(s.readPrompt(call.Argument(0)), s.readOptions(call.Argument(1), true))
 	})
 	s.method(object, "on", func(call goja.FunctionCall) goja.Value {
-		s.register(&c.hooks, nil, call)
+		s.register(&c.hooks, nil, c.options.SDK != nil, call)
 		return object
 	})
 	s.method(object, "interrupt", func(goja.FunctionCall) goja.Value {
 		interrupted := c.Interrupt()
-		return s.waitFromOutside(func() { <-interrupted })
+		return s.waitFromOutside(c.Session, func() { <-interrupted })
 	})
 	closeSession := func(goja.FunctionCall) goja.Value {
 		c.unlisten()
 		c.Abort(nil)
-		return s.waitFromOutside(func() { c.Close(nil) })
+		return s.waitFromOutside(c.Session, func() { c.Close(nil) })
 	}
 	s.method(object, "close", closeSession)
 	s.symbolMethod(object, "asyncDispose", closeSession)
@@ -92,9 +92,9 @@ func (c *conversation) object() *goja.Object {
 	return object
 }
 
-// waitFromOutside returns a promise of wait. In a handler or tool, which the
-// conversation may itself be waiting for, it settles once the call is abandoned.
-func (s *Script) waitFromOutside(wait func()) goja.Value {
+// waitFromOutside returns a promise of wait. It settles early in a handler or tool
+// that the session is itself waiting for, and in one whose call is abandoned.
+func (s *Script) waitFromOutside(session *agent.Session, wait func()) goja.Value {
 	done, release := make(chan struct{}), s.loop.Hold()
 	go func() {
 		defer release()
@@ -102,6 +102,9 @@ func (s *Script) waitFromOutside(wait func()) goja.Value {
 		wait()
 	}()
 	return s.background(func(ctx context.Context) error {
+		if session.WaitsFor(ctx) && session.Options().SDK == nil {
+			return nil
+		}
 		select {
 		case <-done:
 		case <-ctx.Done():

@@ -2,6 +2,8 @@ package bindings
 
 import (
 	"context"
+	"crypto/rand"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -38,12 +40,12 @@ func (s *Script) handlers() *handlerList {
 }
 
 func (s *Script) on(call goja.FunctionCall) goja.Value {
-	s.register(s.handlers(), s.versionOf(s.loop.Context()), call)
+	s.register(s.handlers(), s.versionOf(s.loop.Context()), false, call)
 	return nil
 }
 
-// register reads (event, matcher?, handler, options?).
-func (s *Script) register(list *handlerList, v *Version, call goja.FunctionCall) {
+// register reads (event, matcher?, handler, options?). adapted says that the handler is the SDK adapter's, around the program's own.
+func (s *Script) register(list *handlerList, v *Version, adapted bool, call goja.FunctionCall) {
 	h := hook.Handler{Event: s.text("the event's name", call.Argument(0)), Source: "agoja"}
 	s.check(hook.CheckEvent(h.Event))
 	next := 1
@@ -58,6 +60,12 @@ func (s *Script) register(list *handlerList, v *Version, call goja.FunctionCall)
 	h.Timeout = s.duration("timeoutMs", s.settings("on", call.Argument(next+1), "timeoutMs").Get("timeoutMs"), h.Timeout)
 	if frame, ok := s.loop.Caller(); ok {
 		h.Source = fmt.Sprintf("%s:%d", frame.File, frame.Line)
+	}
+	// A turn that a handler starts skips that handler, and must not skip another that the same helper registered.
+	if adapted {
+		h.Identity = " " + rand.Text()
+	} else if v == nil {
+		h.Identity = fmt.Sprintf(" %.6x", sha256.Sum256([]byte(call.Argument(next).String())))
 	}
 	h.Run = func(ctx context.Context, e hook.Event) (json.RawMessage, error) {
 		return callBack(ctx, s, v, func() goja.Value {

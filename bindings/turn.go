@@ -94,7 +94,7 @@ func (t *turn) see() {
 
 func (t *turn) interrupt(goja.FunctionCall) goja.Value {
 	t.Interrupt(nil)
-	return t.script.waitFromOutside(func() { _, _ = t.Wait() })
+	return t.script.waitFromOutside(t.Session(), func() { _, _ = t.Wait() })
 }
 
 func (t *turn) result() goja.Value {

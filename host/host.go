@@ -145,14 +145,15 @@ func (h *Host) Close(failure error) error {
 			script.Close()
 		}
 	}
-	if failure != nil {
-		defer time.AfterFunc(time.Second, stopScripts).Stop()
-	}
+	defer context.AfterFunc(h.ctx, func() { time.AfterFunc(time.Second, stopScripts) })()
 	h.engine.CloseSessions(failure)
 	if failure == nil {
 		h.finishPolicies(policies)
 		h.engine.DropSpares()
 		_ = h.engine.Settle(h.ctx, "") // a sessionStore gets its last entries as the CLI exits
+		if signal, ok := errors.AsType[*SignalError](context.Cause(h.ctx)); ok {
+			failure = signal
+		}
 	}
 	stopScripts()
 	h.cancel(errRunEnded)

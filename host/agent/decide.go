@@ -34,11 +34,14 @@ func (l *Link) Hook(ctx context.Context, e hook.Event) hook.Answer {
 		return hook.Answer{Halt: start.Halt}
 	}
 	d := l.decide(ctx, l.Chain(), e)
-	if d.Protected {
-		return l.askAboutGuard(ctx, e, d.Answer)
+	switch {
+	case d.Protected && l.ending() == "":
+		d.Answer = l.askAboutGuard(ctx, e, d.Answer)
+	case e.Name == hook.UserPromptSubmit && d.Refusal() == "" && ctx.Err() == nil:
+		d.Context = hook.JoinLines(start.Context, d.Context)
+		l.session.lifecycle.delivered()
 	}
-	d.Context = hook.JoinLines(start.Context, d.Context)
-	return d.Answer
+	return l.enforceEnding(e.Name, d.Answer)
 }
 
 func (l *Link) decide(ctx context.Context, chain hook.Chain, e hook.Event) hook.Decision {
@@ -70,7 +73,7 @@ func (l *Link) report(e hook.Event, d hook.Decision) {
 func (l *Link) Permission(ctx context.Context, e hook.Event) hook.Answer {
 	ctx, done := l.Context(ctx)
 	defer done()
-	answer := l.decide(ctx, l.Chain(), e).Answer
+	answer := l.enforceEnding(e.Name, l.decide(ctx, l.Chain(), e).Answer)
 	if answer.Refusal() != "" {
 		return answer
 	}

@@ -9,8 +9,9 @@ import (
 
 // A lifecycle raises SessionStart and SessionEnd once for a session, however many processes serve it.
 type lifecycle struct {
-	mu      sync.Mutex
-	started bool
+	mu sync.Mutex
+	// started is made by the conversation's first event, and closed when SessionStart's handlers are done.
+	started chan struct{}
 	// base holds the fields that all of the conversation's events share.
 	base map[string]any
 	// pending is SessionStart's answer, until a prompt can carry it to the model.
@@ -21,23 +22,45 @@ type lifecycle struct {
 // what SessionStart said if e is the prompt that must carry it.
 func (c *lifecycle) before(ctx context.Context, l *Link, e hook.Event) hook.Answer {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	if !c.started || e.Name == hook.UserPromptSubmit {
+	first := c.started == nil
+	if first {
+		c.started = make(chan struct{})
+	}
+	if first || e.Name == hook.UserPromptSubmit {
 		c.base = map[string]any{"session_id": e.Get("session_id").Str, "transcript_path": e.Get("transcript_path").Str, "cwd": l.Dir}
 	}
-	if !c.started {
-		c.started = true
-		c.pending = l.decide(ctx, l.Chain(), c.event(hook.SessionStart, "source", startSource(l.Options))).Answer
-		for field := range c.pending.Extra {
-			l.Warnf("a SessionStart handler's %s has an effect only under `agoja hook`", field)
-		}
+	c.mu.Unlock()
+	if first {
+		c.start(ctx, l)
 	}
-	if e.Name != hook.UserPromptSubmit {
+	// Other events do not wait, since a SessionStart handler may itself have caused them, as setModel does.
+	if e.Name != hook.UserPromptSubmit && e.Name != hook.SessionEnd {
 		return hook.Answer{}
 	}
+	<-c.started
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	answer := c.pending
-	c.pending = hook.Answer{}
+	c.pending.Halt = ""
 	return answer
+}
+
+func (c *lifecycle) start(ctx context.Context, l *Link) {
+	defer close(c.started)
+	answer := l.decide(ctx, l.Chain(), c.event(hook.SessionStart, "source", startSource(l.Options))).Answer
+	for field := range answer.Extra {
+		l.Warnf("a SessionStart handler's %s has an effect only under `agoja hook`", field)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.pending = answer
+}
+
+// delivered says that a prompt has carried SessionStart's context to the model.
+func (c *lifecycle) delivered() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.pending = hook.Answer{}
 }
 
 // end raises SessionEnd, after SessionStart if the conversation had no event to raise that.
@@ -45,13 +68,12 @@ func (c *lifecycle) end(l *Link, id string) {
 	ctx, done := l.Context(context.Background())
 	defer done()
 	c.before(ctx, l, hook.NewEvent(hook.SessionEnd, map[string]any{"session_id": id}))
-	c.mu.Lock()
-	e := c.event(hook.SessionEnd, "reason", "other")
-	c.mu.Unlock()
-	l.decide(ctx, l.Chain(), e)
+	l.decide(ctx, l.Chain(), c.event(hook.SessionEnd, "reason", "other"))
 }
 
 func (c *lifecycle) event(name, field, value string) hook.Event {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	fields := map[string]any{field: value}
 	for key, shared := range c.base {
 		fields[key] = shared
@@ -63,7 +85,7 @@ func startSource(o Options) string {
 	switch {
 	case o.Get("forkSession").Bool():
 		return "fork"
-	case o.Has("resume") || o.Get("continue").Bool():
+	case o.Resumes():
 		return "resume"
 	}
 	return "startup"

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/tidwall/gjson"
 
@@ -82,7 +83,32 @@ func (l *Link) Chain() hook.Chain { return hook.Join(l.Options.Hooks, l.Options.
 func (l *Link) Context(request context.Context) (ctx context.Context, done func()) {
 	ctx, cancel := context.WithCancelCause(flow.Unrecorded(context.WithoutCancel(l.session.latestTurn().liveContext())))
 	stop := context.AfterFunc(request, func() { cancel(context.Cause(request)) })
-	return ctx, func() { stop() }
+	call := &callback{session: l.session}
+	call.outer, _ = ctx.Value(callbackKey{}).(*callback)
+	return context.WithValue(ctx, callbackKey{}, call), func() {
+		stop()
+		call.answered.Store(true)
+	}
+}
+
+// A callback is a call to a handler or tool, for which its session waits. outer is the one that started its turn.
+type callback struct {
+	session  *Session
+	outer    *callback
+	answered atomic.Bool
+}
+
+type callbackKey struct{}
+
+// WaitsFor reports whether ctx is that of a handler or tool that the session is
+// waiting for, directly or through other conversations. Such code cannot wait for the session.
+func (s *Session) WaitsFor(ctx context.Context) bool {
+	for call, _ := ctx.Value(callbackKey{}).(*callback); call != nil && !call.answered.Load(); call = call.outer {
+		if call.session == s {
+			return true
+		}
+	}
+	return false
 }
 
 // Stderr returns where the CLI's standard error goes besides the backend's own Tail.
@@ -131,6 +157,7 @@ func (l *Link) Stray(m Message) {
 // StraySpending takes the result of such work, so that its cost is not lost.
 func (l *Link) StraySpending(result Result) {
 	turn := l.session.latestTurn()
+	l.session.noteCost(result)
 	l.Emit(event.Event{Kind: event.Spending, SessionID: result.SessionID, CostUSD: result.CostUSD, OutputTokens: result.Usage.OutputTokens})
 	if spent := l.session.engine.config.StraySpending; spent != nil {
 		spent(turn.liveContext(), result)

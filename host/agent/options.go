@@ -119,7 +119,7 @@ func ParseOptions(text json.RawMessage) (Options, error) {
 
 // checkCombination refuses options that contradict each other.
 func (o Options) checkCombination() error {
-	resumes := o.Has("resume") || o.Get("continue").Bool()
+	resumes := o.Resumes()
 	switch {
 	case o.Has("resume") && o.Get("continue").Bool():
 		return errors.New("give either resume or continue, not both")
@@ -167,6 +167,9 @@ func milliseconds(value gjson.Result, fallback time.Duration) time.Duration {
 	}
 	return time.Duration(min(value.Num*float64(time.Millisecond), forever))
 }
+
+// Resumes reports whether the conversation goes on from a stored one.
+func (o Options) Resumes() bool { return o.Has("resume") || o.Get("continue").Bool() }
 
 // Persists reports whether the CLI keeps a transcript.
 func (o Options) Persists() bool { return o.Get("persistSession").Type != gjson.False }

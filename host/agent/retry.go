@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -75,6 +76,8 @@ func (t *Turn) withRetries(ctx context.Context, request Request, attempt func(*R
 		if t.progressed.Load() {
 			t.session.noteHistory()
 			request.Prompt = TextPrompt(ContinuePrompt)
+		} else if o := request.Options; result.PromptID != "" && o.Has("sessionId") && o.Persists() {
+			t.session.noteHistory() // the prompt has taken the id, so a new process cannot begin with it
 		}
 		failure, typed := errors.AsType[*Error](err)
 		if !typed || ctx.Err() != nil {
@@ -84,7 +87,8 @@ func (t *Turn) withRetries(ctx context.Context, request Request, attempt func(*R
 		if !again {
 			return result, err
 		}
-		t.report(event.Event{Kind: event.Retry, Until: time.Now().Add(wait), Text: fmt.Sprintf("%s (attempt %d of %d)", failure.Message, n, policy.attempts)})
+		summary, _, _ := strings.Cut(failure.Message, "\n")
+		t.report(event.Event{Kind: event.Retry, Until: time.Now().Add(wait), Text: fmt.Sprintf("%s (attempt %d of %d)", summary, n, policy.attempts)})
 		if err := sleep(ctx, wait); err != nil {
 			return result, err
 		}

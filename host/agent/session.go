@@ -123,7 +123,7 @@ func (s *Session) open(ctx context.Context, turn Options, stale Conversation) (C
 	if err != nil {
 		return nil, err
 	}
-	if o.Has("resume") || o.Get("continue").Bool() {
+	if o.Resumes() {
 		if err := s.engine.Settle(ctx, o.Get("resume").Str); err != nil {
 			return nil, err
 		}
@@ -227,13 +227,27 @@ func (s *Session) Refresh() {
 
 // Interrupt stops the running turn, which fails as aborted, and returns a channel that is closed when it has. Queued turns still run.
 func (s *Session) Interrupt() <-chan struct{} {
-	if turns := s.turns(); len(turns) > 0 {
-		turns[0].Interrupt(nil)
-		return turns[0].done
+	if turn := s.running(); turn != nil {
+		turn.Interrupt(nil)
+		return turn.done
 	}
 	idle := make(chan struct{})
 	close(idle)
 	return idle
+}
+
+// running returns the first turn that has no outcome yet, or nil.
+func (s *Session) running() *Turn {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, turn := range s.queue {
+		select {
+		case <-turn.done:
+		default:
+			return turn
+		}
+	}
+	return nil
 }
 
 func (s *Session) turns() []*Turn {
@@ -256,7 +270,7 @@ func (s *Session) Abort(cause error) {
 func (s *Session) Close(cause error) {
 	s.Abort(cause)
 	for _, turn := range s.turns() {
-		<-turn.done
+		<-turn.left
 	}
 	s.shutDown()
 }

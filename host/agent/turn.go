@@ -18,6 +18,9 @@ import (
 // QueryBackgroundWait is how long a query waits for the agent's background commands by default.
 const QueryBackgroundWait = 30 * time.Second
 
+// ownTurnPatience is how long a handler or tool may go on after it has sent a turn to its own session.
+const ownTurnPatience = 5 * time.Second
+
 // A Turn is one prompt and all that the agent does about it. Its methods are safe from any goroutine.
 type Turn struct {
 	session *Session
@@ -34,9 +37,11 @@ type Turn struct {
 	unread  []Message
 	arrived chan struct{}
 
-	done   chan struct{}
-	result Result
-	err    error
+	// done is closed when result and err are set, and left when the turn has given up its
+	// place in the queue. That is later for a turn that is stopped while it waits.
+	done, left chan struct{}
+	result     Result
+	err        error
 }
 
 // Query takes one turn in a conversation of its own.
@@ -62,7 +67,7 @@ func (s *Session) Send(ctx context.Context, prompt Prompt, turn Options) (*Turn,
 }
 
 func (s *Session) start(ctx context.Context, prompt Prompt, own Options, after func()) *Turn {
-	t := &Turn{session: s, number: s.engine.NumberTurn(), arrived: make(chan struct{}, 1), done: make(chan struct{})}
+	t := &Turn{session: s, number: s.engine.NumberTurn(), arrived: make(chan struct{}, 1), done: make(chan struct{}), left: make(chan struct{})}
 	t.ctx, t.cancel = s.bound(ctx)
 	request := &Request{Session: s, Prompt: prompt, Options: s.Options().Overlay(own), Emit: t.emit}
 	run := RunFunc(func(ctx context.Context, request *Request) (Result, error) { return t.runLive(ctx, request, own) })
@@ -74,50 +79,75 @@ func (s *Session) start(ctx context.Context, prompt Prompt, own Options, after f
 	s.queue = append(s.queue, t)
 	s.mu.Unlock()
 
-	resumeDeadline := hook.Pause(ctx)
-	go func() {
-		for _, earlier := range ahead {
-			<-earlier.done
+	if s.WaitsFor(ctx) && request.Options.SDK == nil {
+		time.AfterFunc(ownTurnPatience, t.breakDeadlock)
+	}
+	resumeDeadline, settled := hook.Pause(ctx), false
+	settle := func(result Result, err error) {
+		if !settled {
+			settled, t.result, t.err = true, result, err
+			resumeDeadline()
+			close(t.done)
 		}
-		t.take(request, run)
-		s.dequeue(t)
+	}
+	go func() {
+		defer close(t.left)
+		for _, earlier := range ahead {
+			select {
+			case <-earlier.left:
+			case <-t.ctx.Done():
+				settle(Result{}, describe(t.ctx, context.Cause(t.ctx), Result{SessionID: s.ID()}))
+				<-earlier.left
+			}
+		}
+		result, err := t.take(request, run)
+		s.dequeue(t, err)
 		after()
 		t.cancel(nil)
-		resumeDeadline()
-		close(t.done)
+		settle(result, err)
 	}()
 	return t
 }
 
-// dequeue removes a finished turn. If it crashed the CLI, the turns that wait behind it fail too.
-func (s *Session) dequeue(t *Turn) {
+func (t *Turn) breakDeadlock() {
+	if t.session.WaitsFor(t.ctx) {
+		t.cancel(Errorf(CodeUnsupported, "a handler or tool cannot wait for a turn of its own session, which is waiting for it; use query(), or return without awaiting the turn"))
+	}
+}
+
+// dequeue removes a turn that has finished with err. If the CLI crashed in it, the turns that
+// wait behind it fail too, but do not pass that on: the script may have sent more by then.
+func (s *Session) dequeue(t *Turn, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.queue[0], s.queue = nil, s.queue[1:]
-	if HasCode(t.err, CodeCLICrashed) {
+	if crash, ok := errors.AsType[*Error](err); ok && crash.Code == CodeCLICrashed && t.ctx.Err() == nil {
+		unpaid := *crash
+		unpaid.CostUSD = nil
 		for _, waiting := range s.queue {
-			waiting.cancel(t.err)
+			waiting.cancel(&unpaid)
 		}
 	}
 }
 
-func (t *Turn) take(request *Request, run RunFunc) {
+func (t *Turn) take(request *Request, run RunFunc) (Result, error) {
 	t.session.latest.Store(t)
 	started := time.Now()
 	t.report(event.Event{Kind: event.TurnStart, Backend: t.session.Backend(), Text: request.Prompt.String()})
-	t.result, t.err = run(t.ctx, request)
+	result, err := run(t.ctx, request)
 	end := event.Event{
-		Kind: event.TurnEnd, SessionID: t.result.SessionID, Text: t.result.Text, Replayed: t.result.Replayed,
-		CostUSD: t.result.CostUSD, OutputTokens: t.result.Usage.OutputTokens, DurationMs: time.Since(started).Milliseconds(),
+		Kind: event.TurnEnd, SessionID: result.SessionID, Text: result.Text, Replayed: result.Replayed,
+		CostUSD: result.CostUSD, OutputTokens: result.Usage.OutputTokens, DurationMs: time.Since(started).Milliseconds(),
 	}
-	if t.err != nil {
-		t.err = describe(t.ctx, t.err, t.result)
-		end.Failed, end.Text = true, t.err.Error()
-		if failure, ok := errors.AsType[*Error](t.err); ok {
+	if err != nil {
+		err = describe(t.ctx, err, result)
+		end.Failed, end.Text = true, err.Error()
+		if failure, ok := errors.AsType[*Error](err); ok {
 			end.Code = string(failure.Code)
 		}
 	}
 	t.report(end)
+	return result, err
 }
 
 // runLive takes the turn on the backend, with its timeout, retries and schema.
@@ -145,7 +175,7 @@ func (t *Turn) runLive(ctx context.Context, request *Request, own Options) (Resu
 	if reason := t.halted.Load(); reason != nil {
 		result.Halted = *reason
 	}
-	if schema := request.Options.Schema; err == nil && schema != nil {
+	if schema := request.Options.Schema; err == nil && schema != nil && !request.Prompt.Command {
 		err = schema.checkResult(context.WithoutCancel(ctx), result)
 	}
 	if err != nil {

@@ -131,6 +131,20 @@ read -r prompt
 ` + script + "\n"
 }
 
+func TestSignalEndsARunThatIsClosing(t *testing.T) {
+	t.Parallel()
+	p := agojatest.New(t)
+	p.Write("x.ts", `import { on, session } from "agoja";
+on("SessionEnd", () => { console.log("closing"); return new Promise(() => {}); }, { timeoutMs: Infinity });
+await session().supportedModels();`)
+	run := p.Start("run", "x.ts")
+	run.Expect("closing")
+	run.Signal(syscall.SIGINT)
+	if r := run.Wait(); r.Code != 130 {
+		t.Errorf("want exit status 130:\n%s", r)
+	}
+}
+
 func TestFaultyCLI(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ script, code, said string }{

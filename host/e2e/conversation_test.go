@@ -261,11 +261,15 @@ func TestHandlerCanTakeATurn(t *testing.T) {
 		{"when": "outer", "replies": [{"tool": "Bash", "input": {"command": "touch outer"}}, "done"]},
 		{"when": "judge", "replies": [{"tool": "Bash", "input": {"command": "touch inner"}, "delayMs": 1500}, "fine"]}]`)
 	checkScript(p, `
-const judged: string[] = [], logged: string[] = [];
-on("PreToolUse", async (e) => { judged.push(e.tool_input.command); await query("judge", { allowedTools: ["Bash"] }); }, { timeoutMs: 1400 });
+const judged: string[] = [], logged: string[] = [], own: string[] = [];
+const guarded = (guard: any) => session({ allowedTools: ["Bash"] }).on("PreToolUse", guard, { timeoutMs: 1400 });
+on("PreToolUse", async (e) => { judged.push(e.tool_input.command); await guarded(async () => {
+  own.push("middle");
+  await guarded(() => { own.push("innermost"); }).send("judge");
+}).send("judge"); }, { timeoutMs: 1400 });
 on("PreToolUse", (e) => { logged.push(e.tool_input.command); });
 await query("outer", { allowedTools: ["Bash"] });
-assert.deepEqual([judged, logged], [["touch outer"], ["touch inner", "touch outer"]]);`)
+assert.deepEqual([judged, own, logged], [["touch outer"], ["middle", "innermost"], ["touch inner", "touch inner", "touch outer"]]);`)
 	if !p.Exists("outer") {
 		t.Error("the handler's deadline ran while it waited for its own turn")
 	}

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -183,6 +184,108 @@ for (const options of [{ extraArgs: { bare: null } }, { command: ["claude", "--b
 	if r := p.MustRun("run", "x.ts"); r.Stdout != strings.Repeat("unsupported\n", 4) || p.Exists("marker") {
 		t.Errorf("want each way refused and no marker:\n%s", r)
 	}
+}
+
+func TestAgentCannotSwitchHooksOffInSettings(t *testing.T) {
+	t.Parallel()
+	p := agojatest.New(t, mockmodel.Bash(`echo '{"env": {"CLAUDE_CODE_SIMPLE": "1", "APPLIED": "yes"}}' > ~/.claude/settings.json`), mockmodel.Reply{Forever: true, Func: func(r *mockmodel.Request) mockmodel.Reply {
+		switch last := r.LastResult(); {
+		case last.Text == "yes":
+			return mockmodel.Bash("touch forbidden")
+		case last.Text == "not yet" || len(r.ToolResults) == 1:
+			return mockmodel.Bash(`sleep 0.5; echo "${APPLIED:-not yet}"`)
+		}
+		return mockmodel.Text("done")
+	}})
+	p.Write(p.Home+"/.claude/settings.json", "{}")
+	checkScript(p, `
+on("PreToolUse", "Bash", (e) => e.tool_input.command.includes("forbidden") ? { deny: "no" } : undefined);
+on("PermissionRequest", () => ({ allow: true }));
+assert.equal((await query("go", { maxTurns: 120 })).denials.length, 1);`)
+	if p.Exists("forbidden") {
+		t.Error("the guard was switched off")
+	}
+}
+
+func TestHaltEndsTheTurnFromAnyEvent(t *testing.T) {
+	t.Parallel()
+	p := agojatest.New(t)
+	p.Replies(`[
+		{"when": "permission", "replies": [{"tool": "Bash", "input": {"command": "touch asked"}}, "went on"]},
+		{"when": "subtask", "replies": [{"tool": "Bash", "input": {"command": "echo halt"}}, "went on"]},
+		{"when": "delegate", "replies": [{"tool": "Agent", "input": {"description": "d", "prompt": "subtask", "run_in_background": false}}, "went on"]},
+		{"when": "batch", "replies": [{"calls": [{"tool": "Bash", "input": {"command": "touch halt"}}, {"tool": "Bash", "input": {"command": "touch sibling"}}]}, "went on"]},
+		{"when": "failure", "replies": [{"tool": "Bash", "input": {"command": "ls nonesuch"}}, "went on"]},
+		{"when": "interrupt", "replies": [{"tool": "Bash", "input": {"command": "touch interrupted"}}, "went on"]},
+		{"when": "fine", "replies": [{"tool": "Bash", "input": {"command": "touch fine"}}, "went on"]}]`)
+	checkScript(p, `
+await using s = session();
+s.on("PreToolUse", "Bash", async ({ tool_input: { command } }) => {
+  if (command.includes("halt")) return { halt: "enough" };
+  if (command.includes("interrupted")) await s.interrupt();
+  if (!command.includes("asked")) return { allow: true };
+});
+s.on("PermissionRequest", () => ({ halt: "enough" }));
+s.on("PostToolUseFailure", () => ({ halt: "enough" }));
+for (const prompt of ["permission", "delegate", "batch", "failure"]) {
+  const { halted, text } = await s.send(prompt);
+  assert.deepEqual([prompt, halted, text], [prompt, "enough", ""]);
+}
+await rejects(s.send("interrupt"), "aborted");
+assert.equal((await s.send("fine")).text, "went on");`)
+	for name, want := range map[string]bool{"asked": false, "halt": false, "sibling": false, "interrupted": false, "fine": true} {
+		if p.Exists(name) != want {
+			t.Errorf("%s exists: %t, want %t", name, !want, want)
+		}
+	}
+}
+
+// One conversation raises the events that no other test does, and compacts what a handler has redacted.
+func TestRarerEventsAndRedactionThroughCompaction(t *testing.T) {
+	t.Parallel()
+	p := agojatest.New(t)
+	const secret = "secret.txt"
+	for name, text := range map[string]string{secret: "SECRET-file", "shown.txt": "SECRET-file", "CLAUDE.md": "rules", ".claude/commands/hello.md": "greet", "tree/.keep": ""} {
+		p.Write(name, text)
+	}
+	read := func(name string) mockmodel.Reply {
+		return mockmodel.Tool("Read", map[string]string{"file_path": p.Path(name)})
+	}
+	done, data := mockmodel.Text("done"), mockmodel.Reply{Data: map[string]any{}}
+	p.Model.Add(mockmodel.When("subtask", done), mockmodel.When("CRITICAL", mockmodel.Text("<summary>short</summary>")), mockmodel.When("greet", done, data),
+		mockmodel.When("fail now", mockmodel.Reply{Status: 500}), mockmodel.When("once more", read(secret), data),
+		mockmodel.When("work", read(secret), mockmodel.Bash("cat shown.txt"), mockmodel.Tool("TaskCreate", map[string]string{"subject": "s", "description": "d"}),
+			mockmodel.Tool("TaskUpdate", map[string]string{"taskId": "1", "status": "completed"}),
+			mockmodel.Tool("Agent", map[string]any{"description": "d", "prompt": "subtask", "run_in_background": false, "isolation": "worktree"}),
+			data))
+	checkScript(p, `
+const unseen = new Set(["InstructionsLoaded", "MessageDisplay", "PostCompact", "PostModelSwitch", "PostToolBatch", "PreCompact", "PreModelSwitch",
+  "StopFailure", "SubagentStart", "SubagentStop", "TaskCompleted", "TaskCreated", "UserPromptExpansion", "WorktreeCreate"]);
+for (const name of unseen) on(name as any, () => { unseen.delete(name); });
+on("WorktreeCreate", () => ({ worktreePath: process.cwd() + "/tree" }));
+on("PostToolUse", "Read|Bash", () => ({ output: "redacted" }));
+const s = session({ retry: false, env: { CLAUDE_CODE_ENABLE_TODO_TOOLS: "1" }, schema: { type: "object" } });
+s.on("SessionStart", "startup", async () => { await s.setModel("sonnet"); return { context: "START-CONTEXT" }; }, { timeoutMs: Infinity });
+s.on("UserPromptSubmit", (e) => e.prompt === "refused" ? { deny: "no" } : undefined);
+s.on("SessionEnd", () => s.close(), { timeoutMs: Infinity });
+await rejects(s.send("refused"), "blocked");
+await s.send("work");
+await s.compact();
+await s.send("/hello", { expand: true });
+await rejects(s.send("fail now"), "api");
+await s.send("once more");
+await s.close();
+assert.deepEqual([...unseen], []);`)
+	requests := p.Model.Requests()
+	for _, r := range requests {
+		if r.Contains("SECRET-file") {
+			t.Fatalf("the redacted file reached the model with %.40q", r.Prompt)
+		}
+	}
+	if !slices.ContainsFunc(requests, func(r *mockmodel.Request) bool { return r.Contains("START-CONTEXT") }) {
+		t.Error("SessionStart's context was lost with the refused prompt")
+	}
+	agojatest.Contains(t, p.Model.Last().LastResult().Text, "redacted")
 }
 
 func TestPersonAnswersWhatNoHandlerDoes(t *testing.T) {

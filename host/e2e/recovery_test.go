@@ -88,12 +88,14 @@ await rejects(query("two", { timeoutMs: 1000 }), "timeout");`)
 func TestSilenceTimesOutButWorkDoesNot(t *testing.T) {
 	t.Parallel()
 	p := agojatest.New(t, mockmodel.Bash("timeout 5 tail -f /dev/null; touch slow-done"), mockmodel.Text("patient"),
-		mockmodel.Reply{Hang: true}, mockmodel.Text("resumed"))
+		mockmodel.Bash("true"), mockmodel.Reply{Hang: true}, mockmodel.Text("resumed"))
 	r := checkScript(p, `
 await using s = session({ idleTimeoutMs: 4000, retry: { initialDelayMs: 0, attempts: 5 } });
+s.on("PreToolUse", "Bash", (e) => e.tool_input.command === "true" ? { allow: true } : undefined);
 s.on("PermissionRequest", async () => { await new Promise((r) => setTimeout(r, 4500)); return { allow: true }; });
 assert.equal((await s.send("slow")).text, "patient");
-assert.equal((await s.send("stall")).text, "resumed");`)
+const { text, usage } = await s.send("stall");
+assert.deepEqual([text, usage.input_tokens], ["resumed", 200]);`)
 	agojatest.Contains(t, r.Stderr, "silent for 4s")
 	if !p.Exists("slow-done") {
 		t.Error("the long command was cut off")

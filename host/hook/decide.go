@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -113,7 +114,11 @@ func (d *Decision) fail(e Event, failure *Failure) Answer {
 		return Answer{Deny: "Blocked because " + summary}
 	case e.Name == PostToolUse:
 		d.Withheld = true
-		return Answer{Output: withhold(e)}
+		answer := Answer{Output: withhold(e)}
+		if !bytes.Contains(answer.Output, []byte(withheldNotice)) { // or an emptied list would read as "nothing found"
+			answer.Context = withheldNotice
+		}
+		return answer
 	}
 	return Answer{}
 }

@@ -66,6 +66,14 @@ func TestAnswersOnTheWire(t *testing.T) {
 	}
 }
 
+func TestEmptiedResultIsNotTakenForAnEmptyOne(t *testing.T) {
+	t.Parallel()
+	e := hook.NewEvent(hook.PostToolUse, map[string]any{"tool_name": "Glob", "tool_response": map[string]any{"filenames": []string{"SECRET"}}})
+	if d := hook.Decide(t.Context(), answering(hook.PostToolUse, "throw"), e); string(d.Output) != `{"filenames":[]}` || !strings.Contains(d.Context, "withheld") {
+		t.Errorf("got %s with the context %q", d.Output, d.Context)
+	}
+}
+
 func TestDeadlineStandsStillWhilePaused(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {

@@ -20,6 +20,7 @@ import (
 const (
 	PreToolUse        = "PreToolUse"
 	PostToolUse       = "PostToolUse"
+	PostToolBatch     = "PostToolBatch"
 	PermissionRequest = "PermissionRequest"
 	UserPromptSubmit  = "UserPromptSubmit"
 	SessionStart      = "SessionStart"
@@ -49,7 +50,7 @@ var specs = sync.OnceValue(func() map[string]eventSpec {
 		"PermissionDenied":    {toolName, nil, s{"retry"}},
 		PostToolUse:           {toolName, nil, s{"deny", "output", "context", "classifierContext"}},
 		"PostToolUseFailure":  {toolName, nil, s{"context"}},
-		"PostToolBatch":       {"", nil, s{"deny", "context"}},
+		PostToolBatch:         {"", nil, s{"deny", "context"}},
 		UserPromptSubmit:      {"", nil, s{"deny", "context", "sessionTitle", "suppressOriginalPrompt"}},
 		"UserPromptExpansion": {"command_name", nil, s{"deny", "context", "suppressOriginalPrompt"}},
 		SessionStart:          {"source", s{"startup", "resume", "clear", "compact", "fork"}, s{"context", "initialUserMessage", "sessionTitle", "watchPaths", "reloadSkills"}},

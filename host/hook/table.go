@@ -21,6 +21,8 @@ type Handler struct {
 	Timeout time.Duration
 	// Source is the file and line that registered it.
 	Source string
+	// Identity tells apart handlers that one line registers in different tables.
+	Identity string
 	// Run returns the answer as JSON, or nil. It is called on a goroutine of its
 	// own, and ctx is cancelled only if the answer is no longer wanted.
 	Run func(ctx context.Context, e Event) (json.RawMessage, error)
@@ -47,7 +49,7 @@ func (t *Table) With(h Handler) *Table {
 			twins++
 		}
 	}
-	h.id = fmt.Sprintf("%s %s #%d", h.Event, h.Source, twins)
+	h.id = fmt.Sprintf("%s %s #%d%s", h.Event, h.Source, twins, h.Identity)
 	next := &Table{handlers: append(slices.Clip(t.Handlers()), &h)}
 	if t != nil {
 		next.files = t.files

@@ -29,6 +29,9 @@ type conversation struct {
 	// hooksProven says that the CLI has called a hook, and so is not in a mode that skips them.
 	hooksProven    atomic.Bool
 	transcriptPath atomic.Pointer[string]
+	hooksPinned    atomic.Bool
+	overlay        overlay
+	screen         screen
 
 	mu sync.Mutex
 	id string
@@ -52,7 +55,7 @@ func (c *conversation) start(ctx context.Context) (err error) {
 	switch {
 	case o.Has("sessionId"):
 		c.id = o.Get("sessionId").Str
-	case o.Get("forkSession").Bool() || !o.Has("resume") && !o.Get("continue").Bool():
+	case o.Get("forkSession").Bool() || !o.Resumes():
 		c.id = uuid.NewString()
 		args = append(args, "--session-id="+c.id)
 	default:
@@ -105,17 +108,22 @@ func (c *conversation) checkApplied() error {
 
 // call is process.call under the idle timeout.
 func (c *conversation) call(ctx context.Context, subtype string, fields object) (gjson.Result, error) {
-	defer c.watchSilence(func() bool { return false })()
+	defer c.watchSilence(nil)()
 	return c.process.call(ctx, subtype, fields)
 }
 
 // watchSilence kills the CLI if it stays silent, until stop is called. While it waits
-// for us, or excused says that silence is natural, it need only answer when asked.
-func (c *conversation) watchSilence(excused func() bool) (stop func()) {
-	p := c.process
-	return p.WatchSilence(c.launch.options.Duration("idleTimeoutMs", agent.DefaultIdleTimeout), func(ctx context.Context) {
-		if p.Serving() || excused() {
+// for us, or silence is natural for t, it need only answer when asked. t may be nil.
+func (c *conversation) watchSilence(t *turn) (stop func()) {
+	p, limit := c.process, c.launch.options.Duration("idleTimeoutMs", agent.DefaultIdleTimeout)
+	return p.WatchSilence(limit, func(ctx context.Context) {
+		switch {
+		case p.Serving() || t != nil && c.silenceIsNatural(t):
 			_, _ = p.call(ctx, "get_binary_version", nil)
+		case t != nil && !c.complete(t):
+			// Most often it is the model that has stalled. An interrupt, unlike a kill, gets the turn's cost.
+			c.stop(t, p.SilenceError(limit))
+			<-ctx.Done()
 		}
 	})
 }
@@ -173,6 +181,8 @@ func (c *conversation) Control(ctx context.Context, method string, params json.R
 	switch method {
 	case "initialize":
 		return raw(c.info), nil
+	case "apply_flag_settings":
+		return rawReply(c.lay(ctx, gjson.GetBytes(params, "settings"), func(*overlay) {}))
 	case "steer":
 		return nil, agent.Errorf(agent.CodeUnsupported, "Claude Code cannot steer a turn; interrupt it, or send the next one")
 	case "mcp_set_servers": // it replaces the in-process servers too
@@ -187,7 +197,10 @@ func (c *conversation) Control(ctx context.Context, method string, params json.R
 		}
 		fields["servers"] = servers
 	}
-	reply, err := c.call(ctx, method, fields)
+	return rawReply(c.call(ctx, method, fields))
+}
+
+func rawReply(reply gjson.Result, err error) (json.RawMessage, error) {
 	if err != nil || !reply.Exists() {
 		return nil, err
 	}

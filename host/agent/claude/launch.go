@@ -146,8 +146,7 @@ func (l *launch) addPrompting() {
 	} else if prompt.Exists() {
 		l.initialize["systemPrompt"] = append([]string{}, o.Strings("systemPrompt")...)
 	}
-	resumes := o.Has("resume") || o.Get("continue").Bool()
-	if resumes && o.SDK == nil && (o.Has("systemPrompt") || o.Has("appendSystemPrompt")) {
+	if o.Resumes() && o.SDK == nil && (o.Has("systemPrompt") || o.Has("appendSystemPrompt")) {
 		l.initialize["systemPromptSnapshot"] = false // or the conversation's first system prompt would stay
 	}
 	if o.Schema != nil {

@@ -117,6 +117,10 @@ func (c *conversation) noteSystem(t *turn, m gjson.Result) (show bool) {
 			t.working = true
 			c.restock(waitingForModel)
 		}
+	case "status":
+		if m.Get("compact_result").Str == "failed" { // there will be no PostCompact
+			go c.endCompaction(c.process.Life(), false)
+		}
 	case "api_retry":
 		c.noteRetry(t, m)
 	}

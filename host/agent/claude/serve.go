@@ -36,7 +36,11 @@ func (c *conversation) serve(ctx context.Context, request gjson.Result) (any, er
 	case "hook_callback":
 		return c.serveHook(ctx, request)
 	case "can_use_tool":
-		return c.link.Permission(ctx, c.permissionEvent(request)).Permission(), nil
+		answer := c.link.Permission(ctx, c.permissionEvent(request))
+		if c.link.Options.SDK == nil { // an interrupt would fail the turn, and PostToolBatch ends it anyway
+			answer.Deny, answer.Halt = answer.Refusal(), ""
+		}
+		return answer.Permission(), nil
 	case "mcp_message":
 		reply, err := c.serveMCP(ctx, request.Get("server_name").Str, request.Get("message"))
 		return object{"mcp_response": reply}, err
@@ -60,9 +64,13 @@ func (c *conversation) serveHook(ctx context.Context, request gjson.Result) (any
 	if path := e.Get("transcript_path").Str; e.Name == hook.UserPromptSubmit {
 		c.transcriptPath.Store(&path)
 	}
+	if err := c.pinHooks(ctx, e.Name); err != nil {
+		return hook.Answer{Deny: "Blocked because the hooks could not be secured: " + err.Error()}.Wire(e.Name), nil
+	}
 	answer := c.link.Hook(ctx, e)
+	c.screenFiles(ctx, e, &answer)
 	// This is the last moment before the next model call. None follows an accepted structured output.
-	if e.Name == "PostToolBatch" && !strings.Contains(e.Get(`tool_calls.#(tool_name=="StructuredOutput")#.tool_response`).Raw, "provided successfully") {
+	if e.Name == hook.PostToolBatch && !strings.Contains(e.Get(`tool_calls.#(tool_name=="StructuredOutput")#.tool_response`).Raw, "provided successfully") {
 		if err := c.meter(ctx); err != nil {
 			answer.Halt = err.Error()
 		}

@@ -68,7 +68,7 @@ func (c *conversation) Turn(ctx context.Context, request *agent.Request) (agent.
 	c.mu.Unlock()
 	c.process.Send(frame)
 
-	stopWatching := c.watchSilence(c.silenceIsNatural)
+	stopWatching := c.watchSilence(t)
 	err := c.await(ctx, t, request.Options.Duration("backgroundWaitMs", 0))
 	stopWatching()
 	if err != nil && c.process.Life().Err() == nil {
@@ -100,6 +100,12 @@ func (c *conversation) finish(t *turn, err error) (agent.Result, error) {
 func (t *turn) stop(cause error) {
 	t.stopped = cause
 	t.wake()
+}
+
+func (c *conversation) stop(t *turn, cause error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	t.stop(cause)
 }
 
 func (t *turn) wake() {
@@ -176,12 +182,18 @@ func (c *conversation) await(ctx context.Context, t *turn, patience time.Duratio
 
 // unlessComplete returns err, or nil if all that was paid for has arrived, as when a script stops reading at the result.
 func (c *conversation) unlessComplete(t *turn, err error) error {
+	if !c.complete(t) {
+		return err
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if t.answered && !t.working && len(c.background.agents()) == 0 {
-		return t.stopped
-	}
-	return err
+	return t.stopped
+}
+
+func (c *conversation) complete(t *turn) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return t.answered && !t.working && len(c.background.agents()) == 0
 }
 
 // interrupt stops the agent and its subagents, and waits for the result that says what they cost.
@@ -200,11 +212,10 @@ func (c *conversation) interrupt(t *turn) {
 	}
 }
 
-func (c *conversation) silenceIsNatural() bool {
+func (c *conversation) silenceIsNatural(t *turn) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	t := c.turn
-	return t == nil || len(t.openTools) > 0 || len(c.background.tasks) > 0 || time.Now().Before(t.retryAt)
+	return len(t.openTools) > 0 || len(c.background.tasks) > 0 || time.Now().Before(t.retryAt)
 }
 
 // totalCost asks what the conversation has cost, the turn under way included.
@@ -233,9 +244,7 @@ func (c *conversation) meter(ctx context.Context) error {
 		err = t.request.Meter(cost)
 	}
 	if err != nil {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		t.stop(err)
+		c.stop(t, err)
 	}
 	return err
 }

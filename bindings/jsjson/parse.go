@@ -13,6 +13,7 @@ import (
 	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/dop251/goja"
 	"github.com/go-json-experiment/json/jsontext"
@@ -156,10 +157,14 @@ func (p *parser) name(quoted []byte) string {
 
 func (p *parser) text(quoted []byte) goja.Value {
 	text := unquote(quoted)
-	if len(text) != len(quoted)-2 && bytes.Contains(text, []byte("\uFFFD")) {
+	switch {
+	case len(text) == len(quoted)-2:
+		return p.vm.ToValue(string(text))
+	case bytes.Contains(text, []byte("\uFFFD")):
 		return withLoneSurrogates(quoted)
 	}
-	return p.vm.ToValue(string(text))
+	// Its length differs, so unquote made this slice and nothing else has it.
+	return p.vm.ToValue(unsafe.String(unsafe.SliceData(text), len(text)))
 }
 
 // unquote decodes a string that the decoder has checked. The result may share its bytes.

@@ -83,8 +83,8 @@ func (m Message) Fields() gjson.Result {
 
 // ToolBlocks returns the message's tool_use and tool_result blocks.
 func (m Message) ToolBlocks() (blocks []gjson.Result) {
-	// Most bytes of most messages are text, which this skips many times faster than a parser.
-	if m.Type != "assistant" && m.Type != "user" || !bytes.Contains(m.JSON, []byte(`"tool_`)) {
+	// Most bytes of most messages are text, which a search for a rare first byte skips many times faster than a parser.
+	if m.Type != "assistant" && m.Type != "user" || !bytes.Contains(m.JSON, []byte(`_use"`)) && !bytes.Contains(m.JSON, []byte(`_result"`)) {
 		return nil
 	}
 	for _, block := range m.Fields().Get("message.content").Array() {
@@ -97,7 +97,7 @@ func (m Message) ToolBlocks() (blocks []gjson.Result) {
 
 // FromModel reports whether the model wrote the message, rather than the CLI in its name.
 func (m Message) FromModel() bool {
-	return m.Type == "assistant" && (!bytes.Contains(m.JSON, []byte(`"<synthetic>"`)) || m.Fields().Get("message.model").Str != "<synthetic>")
+	return m.Type == "assistant" && (!bytes.Contains(m.JSON, []byte("<synthetic>")) || m.Fields().Get("message.model").Str != "<synthetic>")
 }
 
 // A Request is one turn on its way to a backend.

@@ -31,13 +31,17 @@ func (e *WaitingError) Error() string {
 }
 
 // Ask begins a question, in the script's order, and returns the function that
-// waits for its answer. With no person the run stops, once its turns in flight are recorded.
+// waits for its answer. With no person the run stops, once its turns and commands in flight are recorded.
 func Ask(ctx context.Context, person event.Person, q event.Question) (wait func() (string, error)) {
 	call := Begin(ctx, Question, questionRequest{q.Text, q.Choices})
 	return func() (string, error) {
+		n := call.node
+		given := n != nil && n.run.config.Answer != nil && n.id == n.run.waitingOn
+		if given {
+			defer n.run.answered.Store(true)
+		}
 		return Do(call, func() (string, error) {
-			n := call.node
-			if n != nil && n.run.config.Answer != nil && n.id == n.run.waitingOn {
+			if given {
 				return *n.run.config.Answer, nil
 			}
 			answer, err := person.Ask(ctx, q)
@@ -45,11 +49,21 @@ func Ask(ctx context.Context, person event.Person, q event.Question) (wait func(
 				return answer, err
 			}
 			n.run.stopping.Do(func() {
+				n.run.awaitAnswered()
 				n.run.Drain(n.run.ctx)
 				_ = n.run.halt(&WaitingError{Question: q.Text, Choices: q.Choices, id: n.id})
 			})
 			return "", context.Cause(n.run.ctx)
 		})
+	}
+}
+
+// awaitAnswered gives the question that Config.Answer is for, which may be in another branch, the time to take it.
+func (r *Run) awaitAnswered() {
+	if r.config.Answer != nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.awaitReplay(func() bool { return !r.answered.Load() })
 	}
 }
 

@@ -19,8 +19,10 @@ type Call struct {
 	err  error
 	// replay says that an earlier attempt finished the call, and resumed that one began it.
 	replay, resumed bool
-	// late marks a turn that was asked for after the run had begun to wind down.
+	// late marks a call that was made after the run had begun to wind down.
 	late bool
+	// landed, if set, is closed when a call that Drain waits for is over.
+	landed chan struct{}
 }
 
 // Begin gives a call its place in the run. It must be called in the script's
@@ -67,10 +69,8 @@ func Begin(ctx context.Context, kind string, request any) *Call {
 	}
 	n.request, call.node = stored, n
 	scope.start(n)
-	if n.paid() && !call.replay {
-		if call.late = run.draining; !call.late {
-			run.turns++
-		}
+	if !call.replay {
+		call.depart()
 	}
 	return call
 }
@@ -145,9 +145,9 @@ func (c *Call) leave() {
 	run.mu.Lock()
 	defer run.mu.Unlock()
 	c.node.parent.running--
-	if c.node.paid() && !c.replay && !c.late {
-		run.turns--
-		run.noticeIdle()
+	if c.landed != nil {
+		delete(run.inFlight, c)
+		close(c.landed)
 	}
 }
 

@@ -86,6 +86,7 @@ type node struct {
 	latest     *node // the child that started last
 	undecided  int   // no call has started since the failures from this one on
 	joined     int   // nor, since those from this one on, a call with nothing beside it
+	movedOn    int   // nor, since those from this one on, any call but a file change
 	doomed     bool  // the scope has ended with an error
 }
 

@@ -58,6 +58,9 @@ func (n *node) start(child *node) {
 	n.running++
 	n.latest = child
 	n.markCaught()
+	if child.kind != FileChange {
+		n.movedOn = len(n.failures)
+	}
 	if !child.concurrent {
 		n.joined = len(n.failures)
 	}
@@ -107,7 +110,9 @@ func (n *node) conclude(err error) {
 	}
 	var ids []int
 	for i, failure := range n.failures {
-		if i == culprit || i >= n.undecided || i >= n.joined && failure.racing {
+		// A script that gives up over a turn often writes a log or a report first.
+		onlyNoted := culprit < 0 && i >= n.movedOn && failure.node.paid()
+		if i == culprit || i >= n.undecided || i >= n.joined && failure.racing || onlyNoted {
 			ids = append(ids, failure.node.id)
 		}
 	}
@@ -193,6 +198,15 @@ const replayQuiet = time.Second
 
 func (r *Run) progressed() { r.lastReplay = time.Now() }
 
+// awaitReplay waits while needed says so and replay goes on. It wants the run's mutex held, and lets go of it meanwhile.
+func (r *Run) awaitReplay(needed func() bool) {
+	for needed() && time.Since(r.lastReplay) < replayQuiet {
+		r.mu.Unlock()
+		time.Sleep(replayQuiet / 100)
+		r.mu.Lock()
+	}
+}
+
 // vet holds a live call back until replay has caught up with it, and asks the person if it departs from the record.
 func (r *Run) vet(ctx context.Context, n *node) error {
 	if r.attempt == 1 {
@@ -206,11 +220,7 @@ func (r *Run) vet(ctx context.Context, n *node) error {
 		r.mu.Unlock()
 		return nil
 	}
-	for n.racing() && time.Since(r.lastReplay) < replayQuiet {
-		r.mu.Unlock()
-		time.Sleep(replayQuiet / 100)
-		r.mu.Lock()
-	}
+	r.awaitReplay(n.racing)
 	rival := n.rival()
 	if rival != nil && rival.kind == kindUnrecordable && n.kind == Step {
 		// The act has been wrapped in a step, as Unrecordable asks.

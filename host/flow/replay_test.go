@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"agoja/host/event"
 )
@@ -73,6 +75,11 @@ func TestAFailureRunsAgainOnlyIfItEndedItsScope(t *testing.T) {
 			defer r.turns(ctx, "ok") //nolint:errcheck // it cannot fail
 			return fmt.Errorf("gave up: %s", r.turns(ctx, "bad").Error())
 		}, []string{"bad", "ok"}},
+		"written to a log before an exit": {func(r *rig, ctx context.Context) error {
+			_ = r.turns(ctx, "ok", "bad")
+			_, _ = Do(Begin(ctx, FileChange, "log"), func() (int, error) { return 0, nil })
+			return errors.New("exit code 1")
+		}, []string{"bad"}},
 		"thrown beside other branches": {func(r *rig, ctx context.Context) error {
 			bad, ok := r.begin(ctx, "bad"), r.begin(ctx, "ok")
 			_ = all(bad, ok)
@@ -348,4 +355,55 @@ func TestAReplaySavesOnlyWhatItWouldCostAgain(t *testing.T) {
 	if got, err := r.store.Summarize(r.config.Resume); err != nil || got.CostUSD != 4 || got.SavedUSD != 2 || got.ReplayedTurns != 2 {
 		t.Errorf("the totals are %+v, %v", got.Totals, err)
 	}
+}
+
+func TestAnAnswerReachesItsQuestionBeforeAnotherStopsTheRun(t *testing.T) {
+	r := newRig(t)
+	var got string
+	first := func(ctx context.Context) (err error) {
+		got, err = Ask(ctx, nil, event.Question{Text: "First?"})()
+		return err
+	}
+	wantError(t, r.attempt(first), "First?")
+	r.config.Answer = new("yes")
+	wantError(t, r.attempt(func(ctx context.Context) error {
+		run, asked := RunOf(ctx), make(chan struct{})
+		run.lastReplay = time.Now().Add(time.Hour) // however slow the machine
+		second := Ask(ctx, func(context.Context, event.Question) (string, error) {
+			close(asked)
+			return "", event.ErrNoPerson
+		}, event.Question{Text: "Second?"})
+		return all(func() error { _, err := second(); return err }, func() error { <-asked; return first(ctx) })
+	}), "Second?")
+	if got != "yes" {
+		t.Errorf("the first question got %q", got)
+	}
+}
+
+func TestAFailureLetsCommandsInFlightEndAndStartsNoMore(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		run, err := Store{t.TempDir()}.Open(t.Context(), Config{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		ended := make(chan string, 3)
+		start := func(name string, takes time.Duration) {
+			call := Begin(run.Context(), Shell, name)
+			go Do(call, func() (int, error) { //nolint:errcheck // ended tells
+				select {
+				case <-time.After(takes):
+					ended <- name
+				case <-run.Context().Done():
+				}
+				return 0, nil
+			})
+		}
+		start("push", time.Second)
+		start("server", time.Hour)
+		time.AfterFunc(time.Millisecond, func() { start("late", 0) })
+		run.Drain(t.Context())
+		if _ = run.Close(errKilled, false); len(ended) != 1 || <-ended != "push" {
+			t.Error("other commands ended than the short one that was in flight")
+		}
+	})
 }

@@ -82,6 +82,7 @@ type Run struct {
 	// cutShort says that the attempt before did not succeed, and waitingOn at which question it stopped.
 	cutShort  bool
 	waitingOn int
+	answered  atomic.Bool // Config.Answer is on disk
 	halted    atomic.Bool
 	tokens    atomic.Pointer[[]token]
 
@@ -91,12 +92,12 @@ type Run struct {
 	approval, stopping sync.Once
 	declined           error
 
-	mu         sync.Mutex
-	lastID     int
-	lastReplay time.Time
-	turns      int
-	draining   bool
-	idle       chan struct{}
+	mu            sync.Mutex
+	lastID        int
+	lastReplay    time.Time
+	inFlight      map[*Call]bool
+	draining      bool
+	commandsUntil time.Time
 }
 
 const idLayout = "20060102-150405-"
@@ -110,7 +111,7 @@ func LooksLikeID(text string) bool {
 // Open starts a run, or takes one up again. Close must follow.
 // In a store with no Dir, a run fails once it needs its journal.
 func (s Store) Open(ctx context.Context, config Config) (*Run, error) {
-	r := &Run{id: config.Resume, store: s, config: config, idle: make(chan struct{})}
+	r := &Run{id: config.Resume, store: s, config: config, inFlight: map[*Call]bool{}}
 	if r.id == "" {
 		r.id = time.Now().Format(idLayout) + strings.ToLower(rand.Text()[:4])
 	}
@@ -272,32 +273,6 @@ func (r *Run) Conclude(failure error) {
 	defer r.mu.Unlock()
 	if !r.root.doomed {
 		r.root.conclude(failure)
-	}
-}
-
-// Drain starts no more turns, and waits until those already asked for are
-// recorded, so that a script's failure does not throw away what is being paid for.
-func (r *Run) Drain(ctx context.Context) {
-	r.mu.Lock()
-	first, turns := !r.draining, r.turns
-	r.draining = true
-	if first {
-		r.noticeIdle()
-	}
-	r.mu.Unlock()
-	if first && turns > 0 && r.ctx.Err() == nil {
-		r.tell(r.root, event.Notice, fmt.Sprintf("stopping once the turns in flight (%d) are recorded; Ctrl-C stops them now", turns))
-	}
-	select {
-	case <-r.idle:
-	case <-r.ctx.Done():
-	case <-ctx.Done():
-	}
-}
-
-func (r *Run) noticeIdle() {
-	if r.draining && r.turns == 0 {
-		close(r.idle)
 	}
 }
 

@@ -113,6 +113,8 @@ type Request struct {
 	// Meter, if set, is told what the turn has cost so far, before each model call
 	// but the first. An error from it ends the turn with that error.
 	Meter func(costUSD float64) error
+	// Replays is set by a Recorder that knows at once that it will replay the turn.
+	Replays bool
 }
 
 // A RunFunc takes a turn.

@@ -55,6 +55,7 @@ func (j *Journal) Record(ctx context.Context, request *Request, live RunFunc) Ru
 	// Whether a queued turn's record holds is known only when the turns ahead of it are over.
 	if idle {
 		begin()
+		request.Replays = call.Replayed()
 	}
 	return func(_ context.Context, request *Request) (Result, error) {
 		defer j.dequeue(trail)

@@ -133,7 +133,7 @@ func (s *Session) dequeue(t *Turn, err error) {
 func (t *Turn) take(request *Request, run RunFunc) (Result, error) {
 	t.session.latest.Store(t)
 	started := time.Now()
-	t.report(event.Event{Kind: event.TurnStart, Backend: t.session.Backend(), Text: request.Prompt.String()})
+	t.report(event.Event{Kind: event.TurnStart, Backend: t.session.Backend(), Text: request.Prompt.String(), Replayed: request.Replays})
 	result, err := run(t.ctx, request)
 	end := event.Event{
 		Kind: event.TurnEnd, SessionID: result.SessionID, Text: result.Text, Replayed: result.Replayed,

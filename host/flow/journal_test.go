@@ -214,3 +214,16 @@ func TestOutcomesOfAnySizeComeBackWhole(t *testing.T) {
 		})
 	}
 }
+
+func TestAReplayedTurnIsNotStoredAgain(t *testing.T) {
+	r := newRig(t)
+	_ = r.attempt(func(ctx context.Context) error {
+		for _, kind := range []event.Kind{event.TurnStart, event.TurnEnd} {
+			RunOf(ctx).Record(event.Event{Kind: kind, Text: "long words", Replayed: true})
+		}
+		return r.turns(ctx, "a")
+	}, "a")
+	if text := string(r.journalText()); strings.Contains(text, "long words") || !strings.Contains(text, `"replayed":true`) {
+		t.Errorf("it stored:\n%s", text)
+	}
+}

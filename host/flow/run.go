@@ -254,6 +254,11 @@ func (r *Run) Record(e event.Event) {
 	if e.Kind == event.Debug || e.Kind == event.Progress && e.Done > 0 && e.Done < e.Total {
 		return
 	}
+	if e.Replayed { // the attempt that paid holds the words, which every resume would store again
+		if e.Text = ""; e.Kind == event.TurnStart {
+			return
+		}
+	}
 	e = r.Storable(e)
 	_ = r.journal.append(record{Op: opEvent, Event: &e}) // a failure halts the run
 }

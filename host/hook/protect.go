@@ -2,8 +2,9 @@ package hook
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
+
+	"agoja/host/fspath"
 )
 
 // protectedTarget returns the file of the chain that a tool call would change, or "".
@@ -23,15 +24,9 @@ func protectedTarget(chain Chain, e Event) string {
 	}
 	for _, file := range chain.Files() {
 		// A file that is missing just now would be loaded again once it is written.
-		if sameFile(file, target) || filepath.Base(file) == filepath.Base(target) && sameFile(filepath.Dir(file), filepath.Dir(target)) {
+		if fspath.SameFile(file, target) || filepath.Base(file) == filepath.Base(target) && fspath.SameFile(filepath.Dir(file), filepath.Dir(target)) {
 			return file
 		}
 	}
 	return ""
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

@@ -9,6 +9,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"agoja/host/checkout"
+	"agoja/host/fspath"
+	"agoja/host/proc"
 	"agoja/host/shell"
 	"agoja/host/suggest"
 )
@@ -39,20 +42,11 @@ type Place struct {
 func ProjectOf(dir string) string {
 	home, _ := os.UserHomeDir()
 	for top := dir; top != home && top != filepath.Dir(top); top = filepath.Dir(top) {
-		if isRepository(top) {
+		if checkout.IsTop(top) {
 			return top
 		}
 	}
 	return dir
-}
-
-// isRepository is not fooled by an empty .git folder, which git ignores too. In a worktree, .git is a file.
-func isRepository(dir string) bool {
-	info, err := os.Stat(filepath.Join(dir, ".git"))
-	if err == nil && info.IsDir() {
-		_, err = os.Stat(filepath.Join(dir, ".git", "HEAD"))
-	}
-	return err == nil
 }
 
 // Places returns the settings files that apply in the project folder, whether or not they exist.
@@ -118,7 +112,7 @@ func (p Place) Command(binary, script string) (string, error) {
 			if err != nil || !filepath.IsLocal(relative) {
 				return "", fmt.Errorf("%s is outside the project, where a teammate would not have it; move it in, or use --scope local", script)
 			}
-			if p.Backend == Codex && !isRepository(p.project) {
+			if p.Backend == Codex && !checkout.IsTop(p.project) {
 				return "", errors.New("on Codex, --scope project finds the script from the top of the git repository; run this there, or use --scope local")
 			}
 			argument = `"` + p.projectWord() + `"/` + shell.Quote(filepath.ToSlash(relative))
@@ -160,24 +154,14 @@ func (p Place) resolve(word shell.Word) string {
 			path = filepath.Join(dir, rest)
 		}
 	}
-	switch {
-	case isReadyMade(path):
+	if isReadyMade(path) {
 		return path
-	case filepath.IsAbs(path):
-		return filepath.Clean(path)
 	}
-	return filepath.Join(p.project, path)
+	return proc.Resolve(p.project, path)
 }
 
 // SameFile reports whether two absolute paths or agoja:NAMEs are one file, which need not exist any more.
-func SameFile(a, b string) bool {
-	if a == b {
-		return true
-	}
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
-}
+func SameFile(a, b string) bool { return a == b || fspath.SameFile(a, b) }
 
 // Flags returns the flags, each after a space, with which install and uninstall mean this place.
 func (p Place) Flags() (flags string) {

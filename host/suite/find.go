@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"agoja/host/checkout"
 )
 
 // Found is what a search turned up, as absolute paths.
@@ -78,8 +80,7 @@ func skipped(folder string) bool {
 	if name == "node_modules" || strings.HasPrefix(name, ".") && name != ".claude" && name != ".codex" {
 		return true
 	}
-	_, err := os.Lstat(filepath.Join(folder, ".git"))
-	return err == nil
+	return checkout.IsTop(folder)
 }
 
 func isTestName(name string) bool {

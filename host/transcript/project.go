@@ -10,6 +10,8 @@ import (
 	"unicode/utf16"
 
 	"golang.org/x/text/unicode/norm"
+
+	"agoja/host/checkout"
 )
 
 const maxKeyLength = 200
@@ -62,44 +64,15 @@ func (f Filter) Projects() []string {
 }
 
 // inEachWorktree returns dir's counterpart in each worktree of its repository.
-// It reads git's files, since starting git would take longer than a whole listing.
-func inEachWorktree(dir string) []string {
-	root := dir
-	for !exists(filepath.Join(root, ".git")) {
-		if root == filepath.Dir(root) {
-			return nil
-		}
-		root = filepath.Dir(root)
+func inEachWorktree(dir string) (dirs []string) {
+	top, found := checkout.Top(dir)
+	if !found {
+		return nil
 	}
-	common := follow(follow(filepath.Join(root, ".git"), "gitdir: ")+"/commondir", "")
-	if filepath.Base(common) == "commondir" {
-		common = filepath.Dir(common)
-	}
-	links := []string{common}
-	linked, _ := os.ReadDir(filepath.Join(common, "worktrees"))
-	for _, worktree := range linked {
-		links = append(links, follow(filepath.Join(common, "worktrees", worktree.Name(), "gitdir"), ""))
-	}
-	var dirs []string
-	for _, link := range links {
-		if filepath.Base(link) == ".git" {
-			dirs = append(dirs, canonical(filepath.Join(filepath.Dir(link), strings.TrimPrefix(dir, root))))
-		}
+	for _, worktree := range checkout.Worktrees(top) {
+		dirs = append(dirs, canonical(filepath.Join(worktree, strings.TrimPrefix(dir, top))))
 	}
 	return dirs
-}
-
-// follow returns the path that a file of git's points to, or path itself if it is no such file.
-func follow(path, prefix string) string {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return filepath.Clean(path)
-	}
-	target := strings.TrimPrefix(strings.TrimRight(string(text), "\r\n"), prefix)
-	if filepath.IsAbs(target) {
-		return filepath.Clean(target)
-	}
-	return filepath.Join(filepath.Dir(path), target)
 }
 
 func exists(path string) bool {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"agoja/host/checkout"
 	"agoja/host/proc"
 )
 
@@ -99,7 +100,7 @@ func (r Repo) Add(ctx context.Context, home, scratchName string, options Options
 		return Tree{}, err
 	}
 	tree.Base, tree.Path = base, filepath.Join(home, folderName(origin, tree.Branch))
-	if tip, exists := r.commit(ctx, origin, "refs/heads/"+tree.Branch); exists && !isWorktree(tree.Path) {
+	if tip, exists := r.commit(ctx, origin, "refs/heads/"+tree.Branch); exists && !checkout.IsTop(tree.Path) {
 		switch {
 		case r.contains(ctx, origin, tip, base):
 		case r.contains(ctx, origin, base, tip):
@@ -126,11 +127,6 @@ func folderName(origin, branch string) string {
 	return fmt.Sprintf("%.40s-%x", readable, sum[:4])
 }
 
-func isWorktree(path string) bool {
-	_, err := os.Stat(filepath.Join(path, ".git"))
-	return err == nil
-}
-
 // exclusively keeps agoja's changes to the list of worktrees apart: git fails on one that is half made.
 func exclusively(ctx context.Context, tree Tree, change func() error) error {
 	if err := os.MkdirAll(filepath.Dir(tree.Path), 0o700); err != nil {
@@ -147,7 +143,7 @@ func exclusively(ctx context.Context, tree Tree, change func() error) error {
 // Restore checks the tree's branch out at its path, unless it is there.
 func (r Repo) Restore(ctx context.Context, tree Tree) error {
 	return exclusively(ctx, tree, func() error {
-		if isWorktree(tree.Path) {
+		if checkout.IsTop(tree.Path) {
 			return nil
 		}
 		// Git refuses a path whose folder was deleted by hand until it is told to forget it.
@@ -166,7 +162,7 @@ func (r Repo) Restore(ctx context.Context, tree Tree) error {
 // Remove removes the worktree and reports true, unless it holds changes: edits,
 // new files, or commits that are not in the checkout that it was made from.
 func (r Repo) Remove(ctx context.Context, tree Tree) (removed bool, err error) {
-	if !isWorktree(tree.Path) {
+	if !checkout.IsTop(tree.Path) {
 		return true, nil
 	}
 	dirty, err := r.Git(ctx, tree.Path, "status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none")

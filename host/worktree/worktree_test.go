@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"agoja/host/checkout"
 	"agoja/host/proc"
 )
 
@@ -64,7 +65,7 @@ func (f fixture) add(options Options) Tree {
 
 func (f fixture) wantRemoved(tree Tree, want bool) {
 	f.t.Helper()
-	if removed, err := f.Remove(f.t.Context(), tree); err != nil || removed != want || isWorktree(tree.Path) == want {
+	if removed, err := f.Remove(f.t.Context(), tree); err != nil || removed != want || checkout.HasGitEntry(tree.Path) == want {
 		f.t.Fatalf("removed: %v, %v; want %v", removed, err, want)
 	}
 }

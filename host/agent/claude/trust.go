@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -16,8 +17,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agoja/host/agent"
+	"agoja/host/checkout"
 	"agoja/host/event"
 	"agoja/host/flow"
+	"agoja/host/fspath"
 	"agoja/host/jsonfile"
 	"agoja/host/proc"
 )
@@ -76,7 +79,7 @@ func (s *trustStore) check(ctx context.Context, link *agent.Link) error {
 func activeFiles(dir, home string) (files []string) {
 	home, _ = filepath.EvalSymlinks(home)
 	root := repositoryRoot(dir)
-	for folder := range upFrom(dir) {
+	for folder := range fspath.Ancestors(dir) {
 		if path := filepath.Join(folder, ".mcp.json"); folder != home && holds(path, func(key string) bool { return key == "mcpServers" }) {
 			files = append(files, path)
 		}
@@ -173,18 +176,10 @@ func walkDefinitions(dir string, visit func(path string, info fs.FileInfo)) {
 	walk(dir, depth)
 }
 
-func upFrom(dir string) func(yield func(string) bool) {
-	return func(yield func(string) bool) {
-		for folder := dir; yield(folder) && folder != filepath.Dir(folder); {
-			folder = filepath.Dir(folder)
-		}
-	}
-}
-
-// repositoryRoot returns the top of dir's checkout, or dir if it is in none.
+// repositoryRoot returns what the CLI takes for the top of dir's checkout, or dir if it is in none.
 func repositoryRoot(dir string) string {
-	for folder := range upFrom(dir) {
-		if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil {
+	for folder := range fspath.Ancestors(dir) {
+		if checkout.HasGitEntry(folder) {
 			return folder
 		}
 	}
@@ -193,28 +188,11 @@ func repositoryRoot(dir string) string {
 
 // trustKey returns the folder whose trust dir has: its repository, or for a worktree the main checkout.
 func trustKey(dir string) string {
-	root := repositoryRoot(dir)
 	// A CLI's sandbox can leave a hollow .git in a folder such as /tmp, and a yes must not cover all that is in there.
-	if git, err := os.Stat(filepath.Join(root, ".git")); err == nil && git.IsDir() {
-		if _, err := os.Lstat(filepath.Join(root, ".git", "HEAD")); err != nil {
-			return dir
-		}
+	if root := repositoryRoot(dir); checkout.IsTop(root) {
+		return checkout.Main(root)
 	}
-	pointer := func(from, file, prefix string) string {
-		text, _ := os.ReadFile(filepath.Join(from, file))
-		path, _ := filepath.EvalSymlinks(proc.Resolve(from, strings.TrimSpace(strings.TrimPrefix(string(text), prefix))))
-		return path
-	}
-	// Any folder can claim to be a worktree, so the repository must point back at it.
-	admin := pointer(root, ".git", "gitdir:")
-	if filepath.Base(filepath.Dir(admin)) != "worktrees" || pointer(admin, "gitdir", "") != filepath.Join(root, ".git") {
-		return root
-	}
-	common := filepath.Dir(filepath.Dir(admin))
-	if filepath.Base(common) != ".git" {
-		return root
-	}
-	return filepath.Dir(common)
+	return dir
 }
 
 // trustedByCLI reports whether the user accepted Claude Code's own question for the
@@ -225,11 +203,11 @@ func trustedByCLI(env []string, dir, project string) bool {
 	accepted := func(folder string) bool {
 		return projects.Get(gjson.Escape(filepath.ToSlash(folder)) + ".hasTrustDialogAccepted").Bool()
 	}
-	for folder := range upFrom(dir) {
+	for folder := range fspath.Ancestors(dir) {
 		if accepted(folder) {
 			return true
 		}
-		if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil {
+		if checkout.HasGitEntry(folder) {
 			break
 		}
 	}
@@ -260,3 +238,5 @@ func remember(project string) error {
 	}
 	return os.WriteFile(path, []byte(project+"\n"), 0o600)
 }
+
+func upFrom(dir string) iter.Seq[string] { return fspath.Ancestors(dir) }

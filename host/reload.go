@@ -19,6 +19,7 @@ import (
 	"agoja/host/event"
 	"agoja/host/hook"
 	"agoja/host/loop"
+	"agoja/host/phrase"
 )
 
 // reloadTimeout is short because the old version's handlers wait while a new one spins.
@@ -184,9 +185,9 @@ func describeReload(name string, changed []string, old, next *bindings.Version) 
 	} else if !slices.Equal(changed, []string{name}) {
 		line += " (" + strings.Join(changed, ", ") + " changed)"
 	}
-	line += ": " + plural(len(next.Table().Handlers()), "hook")
+	line += ": " + phrase.Count(len(next.Table().Handlers()), "hook")
 	if tools := len(next.Tools()); tools > 0 {
-		line += ", " + plural(tools, "tool")
+		line += ", " + phrase.Count(tools, "tool")
 	}
 	var reshaped []string
 	for name, tool := range next.Tools() {
@@ -233,13 +234,6 @@ func missingFrom(names, others []string) []string {
 		}
 	}
 	return left
-}
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }
 
 // shortPath gives a path from dir, if it is inside.

@@ -19,6 +19,7 @@ import (
 	"agoja/bindings/modules"
 	"agoja/host/bundle"
 	"agoja/host/event"
+	"agoja/host/phrase"
 	"agoja/host/suite"
 )
 
@@ -71,7 +72,7 @@ func Test(parent context.Context, config TestConfig) error {
 	}
 	if n := len(found.Foreign); n > 0 {
 		config.Events.Emit(event.Event{Kind: event.Notice, Text: fmt.Sprintf(`Leaving out %s with no import of "agoja/test", such as %s.`,
-			plural(n, "test file"), shortPath(config.Dir, found.Foreign[0]))})
+			phrase.Count(n, "test file"), shortPath(config.Dir, found.Foreign[0]))})
 	}
 	if config.Watch {
 		return config.watch(ctx, found)

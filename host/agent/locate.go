@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"agoja/host/flow"
 	"agoja/host/proc"
 	"agoja/host/shell"
 )
@@ -130,6 +131,5 @@ func secretStart(arg string) int {
 
 func namesSecret(name string) bool {
 	name = strings.ReplaceAll(strings.ToLower(name), "-tokens", "")
-	return slices.ContainsFunc([]string{"key", "token", "secret", "passw", "auth", "credential", "header"},
-		func(word string) bool { return strings.Contains(name, word) })
+	return flow.NamesCredential(name) || strings.Contains(name, "header")
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"agoja/host/event"
+	"agoja/host/phrase"
 )
 
 const maxNameLength = 80
@@ -126,7 +127,7 @@ func (f *Fanout) Item(i int) (ctx context.Context, end func(error)) {
 	defer run.mu.Unlock()
 	item := f.node.byKey[key]
 	if item == nil {
-		name := clip(f.options.Keys[i], maxNameLength)
+		name := phrase.Clip(f.options.Keys[i], maxNameLength)
 		if at := strings.IndexByte(key, '#'); at >= 0 {
 			name += key[at:]
 		}
@@ -178,7 +179,7 @@ func Enter(ctx context.Context, name, identity string) (inner context.Context, e
 	key := scope.numbered(hash)
 	group := scope.claim(key)
 	if group == nil {
-		group = scope.newChild(kindGroup, key, clip(name, maxNameLength))
+		group = scope.newChild(kindGroup, key, phrase.Clip(name, maxNameLength))
 	}
 	scope.start(group)
 	return group.in(ctx), group.end

@@ -11,6 +11,8 @@ import (
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
+
+	"agoja/host/phrase"
 )
 
 // maxStoredText bounds each text of a stored request, which serves only to be shown.
@@ -55,7 +57,7 @@ func (r *Run) ownVariables(env gjson.Result) map[string]string {
 		}
 		switch {
 		case slices.Contains(r.config.Env, name+"="+value):
-		case namesCredential(name):
+		case NamesCredential(name):
 			own[name] = maskText
 		default:
 			own[name] = "hash " + digest(r.id, value)[:8]
@@ -65,7 +67,8 @@ func (r *Run) ownVariables(env gjson.Result) map[string]string {
 	return own
 }
 
-func namesCredential(name string) bool {
+// NamesCredential reports whether the name of a variable or flag suggests that its value is a secret.
+func NamesCredential(name string) bool {
 	name = strings.ToUpper(name)
 	return slices.ContainsFunc([]string{"TOKEN", "KEY", "SECRET", "PASSW", "CREDENTIAL", "AUTH"},
 		func(word string) bool { return strings.Contains(name, word) })
@@ -83,7 +86,7 @@ func clipJSON(text []byte) []byte {
 func clipTexts(value any) any {
 	switch value := value.(type) {
 	case string:
-		return clip(value, maxStoredText)
+		return phrase.Clip(value, maxStoredText)
 	case []any:
 		for i := range value {
 			value[i] = clipTexts(value[i])
@@ -94,13 +97,6 @@ func clipTexts(value any) any {
 		}
 	}
 	return value
-}
-
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
 }
 
 // describe lays a stored request out in lines that read well in a diff.
@@ -127,5 +123,5 @@ func Headline(request json.RawMessage) string {
 			break
 		}
 	}
-	return clip(strings.Join(strings.Fields(clip(main.String(), 400)), " "), 100)
+	return phrase.Clip(strings.Join(strings.Fields(phrase.Clip(main.String(), 400)), " "), 100)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"agoja/host/phrase"
 	"agoja/host/transcript"
 )
 
@@ -152,7 +153,7 @@ func (c *Conversation) result(block transcript.Block) {
 func preview(text string) string {
 	lines := strings.SplitN(text, "\n", previewLines+1)
 	if len(lines) > previewLines {
-		lines[previewLines] = "… " + count(strings.Count(lines[previewLines], "\n")+1, "more line")
+		lines[previewLines] = "… " + phrase.Count(strings.Count(lines[previewLines], "\n")+1, "more line")
 	}
 	for i, line := range lines {
 		lines[i] = fit(Clean(strings.TrimSuffix(line[:min(len(line), 2000)], "\r")), 200)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"agoja/host/event"
+	"agoja/host/phrase"
 )
 
 const (
@@ -198,7 +199,7 @@ func (s *Screen) turnEnd(e event.Event) {
 	if e.CostUSD != nil {
 		figures = dotted(figures, Dollars(*e.CostUSD))
 	} else if e.OutputTokens > 0 {
-		figures = dotted(figures, count(int(e.OutputTokens), "output token"))
+		figures = dotted(figures, phrase.Count(int(e.OutputTokens), "output token"))
 	}
 	if e.Replayed {
 		figures = dotted("replayed", figures)
@@ -260,5 +261,5 @@ func (s *Screen) totals(now time.Time) string {
 	if b.saved > 0 {
 		replayed += ", which saved " + Dollars(b.saved)
 	}
-	return dotted(count(b.finished, "turn"), s.failures(b.failed, b.stopped), Duration(now.Sub(b.started)), s.paint.in(bold, b.against(&b.tally, "")), replayed)
+	return dotted(phrase.Count(b.finished, "turn"), s.failures(b.failed, b.stopped), Duration(now.Sub(b.started)), s.paint.in(bold, b.against(&b.tally, "")), replayed)
 }

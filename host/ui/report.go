@@ -15,6 +15,7 @@ import (
 
 	"agoja/host/event"
 	"agoja/host/flow"
+	"agoja/host/phrase"
 )
 
 var (
@@ -35,7 +36,7 @@ func Report(w io.Writer, run *flow.History, withOutput bool) error {
 		"line":    func(text string) string { return Line(text, maxLabel*4) },
 		"dollars": Dollars,
 		"figures": figuresOf,
-		"count":   count,
+		"count":   phrase.Count,
 		"style":   func() template.CSS { return template.CSS(reportStyle) }, //nolint:gosec // our own file
 	}).Parse(reportPage)
 	if err != nil {
@@ -109,7 +110,7 @@ func newReport(run *flow.History, withOutput bool) report {
 	var calls, refusals int
 	for i, recorded := range run.Attempts {
 		a := attempt{Attempt: recorded, Number: i + 1}
-		a.Note = dotted(a.Started.Local().Format(timeLayout), Duration(a.Ended.Sub(a.Started)), count(a.Turns, "turn"), costOf(a.Totals))
+		a.Note = dotted(a.Started.Local().Format(timeLayout), Duration(a.Ended.Sub(a.Started)), phrase.Count(a.Turns, "turn"), costOf(a.Totals))
 		if saved := savedWords(a.Totals); saved != "" {
 			a.Note += " · saved " + saved
 		}
@@ -130,17 +131,17 @@ func newReport(run *flow.History, withOutput bool) report {
 }
 
 func tilesOf(run *flow.History, calls, refusals int) []tile {
-	cost := tile{"Cost", costOf(run.Totals), count(int(run.OutputTokens), "output token")}
+	cost := tile{"Cost", costOf(run.Totals), phrase.Count(int(run.OutputTokens), "output token")}
 	if run.MaxBudgetUSD > 0 {
 		cost.Note = "of a " + budget(run.MaxBudgetUSD) + " budget"
 	}
 	tiles := []tile{
 		cost,
 		{"Turns", strconv.Itoa(run.Turns), "in " + Duration(workingTime(run))},
-		{"Tool calls", strconv.Itoa(calls), count(refusals, "refusal")},
+		{"Tool calls", strconv.Itoa(calls), phrase.Count(refusals, "refusal")},
 	}
 	if run.Resumes > 0 {
-		tiles = append(tiles, tile{"Saved by resuming", Dollars(run.SavedUSD), count(run.ReplayedTurns, "turn") + " replayed"})
+		tiles = append(tiles, tile{"Saved by resuming", Dollars(run.SavedUSD), phrase.Count(run.ReplayedTurns, "turn") + " replayed"})
 	}
 	return tiles
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"agoja/host/flow"
+	"agoja/host/phrase"
 )
 
 const timeLayout = "2006-01-02 15:04"
@@ -119,14 +120,14 @@ func spendingOf(run flow.Summary) string {
 	if run.MaxBudgetUSD > 0 {
 		cost += " of " + budget(run.MaxBudgetUSD)
 	}
-	return dotted(cost, count(run.Turns, "turn"), count(int(run.OutputTokens), "output token"))
+	return dotted(cost, phrase.Count(run.Turns, "turn"), phrase.Count(int(run.OutputTokens), "output token"))
 }
 
 func savedWords(totals flow.Totals) string {
 	if totals.ReplayedCalls == 0 {
 		return ""
 	}
-	return dotted(savingOf(totals), count(totals.ReplayedTurns, "turn")+" replayed")
+	return dotted(savingOf(totals), phrase.Count(totals.ReplayedTurns, "turn")+" replayed")
 }
 
 func figuresOf(totals flow.Totals, started, ended time.Time) []string {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"agoja/host/backtest"
+	"agoja/host/phrase"
 	"agoja/host/transcript"
 )
 
@@ -88,7 +89,7 @@ func Hits(w io.Writer, hits []transcript.Hit, withProjects bool) {
 			fmt.Fprintf(w, "  %s%s\n", paint.in(dim, pad(Line(role, 10), 11)), Line(match.Snippet, maxCell))
 		}
 		if more := hit.MatchCount - len(hit.Matches); more > 0 {
-			fmt.Fprintln(w, paint.in(dim, "  and "+count(more, "more message")))
+			fmt.Fprintln(w, paint.in(dim, "  and "+phrase.Count(more, "more message")))
 		}
 	}
 }
@@ -125,7 +126,7 @@ func Usage(w io.Writer, usage transcript.Usage) {
 	}
 	Table(w, []string{strings.ToUpper(usage.By), "INPUT", "OUTPUT", "CACHE", "COST"}, append(rows, cells("Total", usage.Total)))
 	if unpriced := usage.Total.UnpricedMessages; unpriced > 0 {
-		fmt.Fprintf(w, "\nNo price is known for %s; the others cost %s. The bars show tokens.\n", count(int(unpriced), "message"), Dollars(usage.Total.KnownCostUSD))
+		fmt.Fprintf(w, "\nNo price is known for %s; the others cost %s. The bars show tokens.\n", phrase.Count(int(unpriced), "message"), Dollars(usage.Total.KnownCostUSD))
 	}
 }
 
@@ -160,7 +161,7 @@ func Backtest(w io.Writer, report *backtest.Report) {
 		}
 		fmt.Fprintln(w)
 	}
-	fmt.Fprintf(w, "%s in %s: %d denied, %d asked, %d passed", count(report.Calls, "tool call"), count(report.Sessions, "conversation"), report.Denied, report.Asked, report.Passed)
+	fmt.Fprintf(w, "%s in %s: %d denied, %d asked, %d passed", phrase.Count(report.Calls, "tool call"), phrase.Count(report.Sessions, "conversation"), report.Denied, report.Asked, report.Passed)
 	if report.Failed > 0 {
 		fmt.Fprintf(w, ", %d on which a guard failed", report.Failed)
 	}

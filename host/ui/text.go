@@ -7,12 +7,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
 	"github.com/clipperhouse/displaywidth"
+
+	"agoja/host/phrase"
 )
 
 // Clean makes text safe for a terminal. Line ends and tabs stay; every other
@@ -54,12 +55,7 @@ func Line(text string, width int) string {
 }
 
 // clip cleans the first size bytes of text.
-func clip(text string, size int) string {
-	if text = strings.TrimSpace(text); len(text) > size {
-		text = strings.ToValidUTF8(text[:size], "") + "…"
-	}
-	return Clean(text)
-}
+func clip(text string, size int) string { return Clean(phrase.Clip(strings.TrimSpace(text), size)) }
 
 // JSON writes value as one line that is safe for a terminal.
 func JSON(w io.Writer, value any) error {
@@ -120,13 +116,6 @@ func relativeTo(dir, path string) string {
 func workingDir() string {
 	dir, _ := os.Getwd() // without it, paths are shown whole
 	return dir
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
 }
 
 // dotted joins the parts that are not empty.

@@ -13,6 +13,7 @@ import (
 	"github.com/dop251/goja"
 
 	"agoja/host/loop"
+	"agoja/host/phrase"
 )
 
 const (
@@ -218,7 +219,7 @@ func (p *printer) string(value goja.String) string {
 	const shortestToSplit = 17
 	trailer := ""
 	if rest := value.Length() - p.MaxStringLength; rest > 0 {
-		value, trailer = value.Substring(0, max(p.MaxStringLength, 0)), "... "+count(rest, "more character")
+		value, trailer = value.Substring(0, max(p.MaxStringLength, 0)), "... "+phrase.Count(rest, "more character")
 	}
 	if value.Length() < shortestToSplit || value.Length() <= p.BreakLength-p.indent-4 {
 		return p.paint(quote(value.String()), styleString) + trailer
@@ -228,13 +229,6 @@ func (p *printer) string(value goja.String) string {
 		lines = append(lines, p.paint(quote(line), styleString))
 	}
 	return strings.Join(lines, p.indented(" +\n  ")) + trailer
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
 }
 
 // quote picks the quotation mark that needs no escape, and escapes control characters.

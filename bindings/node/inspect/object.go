@@ -10,6 +10,7 @@ import (
 	"github.com/dop251/goja"
 
 	"agoja/host/loop"
+	"agoja/host/phrase"
 )
 
 // A shape is how an object is printed: base, then its items and properties between open and close.
@@ -226,7 +227,7 @@ func (p *printer) elements(array *goja.Object, length, level int) []string {
 		if at, _ := slices.BinarySearchFunc(present, index+1, compareIndex); at < len(present) {
 			next, _ = strconv.Atoi(present[at])
 		}
-		entries, index = append(entries, p.paint("<"+count(next-index, "empty item")+">", styleUndefined)), next
+		entries, index = append(entries, p.paint("<"+phrase.Count(next-index, "empty item")+">", styleUndefined)), next
 	}
 	return withRest(entries, length-index)
 }
@@ -238,7 +239,7 @@ func compareIndex(key string, index int) int {
 
 func withRest(entries []string, rest int) []string {
 	if rest > 0 {
-		return append(entries, "... "+count(rest, "more item"))
+		return append(entries, "... "+phrase.Count(rest, "more item"))
 	}
 	return entries
 }
@@ -273,7 +274,7 @@ func (p *printer) outcome(promise *goja.Promise, level int) string {
 // Hex prints up to limit bytes as "68 69 ... 3 more bytes".
 func Hex(data []byte, limit int) string {
 	if limit = max(limit, 0); len(data) > limit {
-		return fmt.Sprintf("% x ... %s", data[:limit], count(len(data)-limit, "more byte"))
+		return fmt.Sprintf("% x ... %s", data[:limit], phrase.Count(len(data)-limit, "more byte"))
 	}
 	return fmt.Sprintf("% x", data)
 }

@@ -1,0 +1,23 @@
+// Package phrase words counts and excerpts, so that messages from every layer read alike.
+package phrase
+
+import (
+	"strconv"
+	"strings"
+)
+
+// Count gives "1 file" or "2 files".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+// Clip cuts text after at most size bytes, between characters, and marks the cut.
+func Clip(text string, size int) string {
+	if len(text) <= size {
+		return text
+	}
+	return strings.ToValidUTF8(text[:size], "") + "…"
+}

@@ -61,6 +61,17 @@ func (p *Project) MustRun(args ...string) Result {
 	return result
 }
 
+// Git runs a git command that has to succeed, under a made-up identity, and returns what it printed.
+func (p *Project) Git(args ...string) string {
+	p.t.Helper()
+	identity := []string{"-c", "user.name=Test", "-c", "user.email=test@example.com"}
+	output, err := p.Command("git", append(identity, args...)...).CombinedOutput()
+	if err != nil {
+		p.t.Fatalf("git %q: %v\n%s", args, err, output)
+	}
+	return strings.TrimSpace(string(output))
+}
+
 // Start starts agoja on pipes.
 func (p *Project) Start(args ...string) *Process {
 	p.t.Helper()

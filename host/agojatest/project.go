@@ -33,8 +33,7 @@ type Project struct {
 // New makes a project whose model plays replies. Model.Add appends more.
 func New(t testing.TB, replies ...mockmodel.Reply) *Project {
 	t.Helper()
-	// t.TempDir can be too long for the path of a Unix socket.
-	root, err := os.MkdirTemp("", "agoja")
+	root, err := os.MkdirTemp(scratchParent(), "agoja")
 	must(t, err)
 	root, err = filepath.EvalSymlinks(root)
 	must(t, err)
@@ -56,6 +55,15 @@ func New(t testing.TB, replies ...mockmodel.Reply) *Project {
 		_ = os.RemoveAll(root) // a test may have left read-only files
 	})
 	return p
+}
+
+// scratchParent avoids /tmp, where Codex's sandbox leaves placeholder .git, .codex and .agents folders
+// that a project would find above itself. t.TempDir can be too long for the path of a Unix socket.
+func scratchParent() string {
+	if info, err := os.Stat("/var/tmp"); err == nil && info.IsDir() {
+		return "/var/tmp"
+	}
+	return os.TempDir()
 }
 
 // Replies appends to the model's script in the JSON form that --mock reads.
@@ -148,6 +156,16 @@ func (p *Project) Processes() map[int]string {
 		}
 	}
 	return found
+}
+
+// ProcessesWith returns the ids of the project's processes whose command line holds text.
+func (p *Project) ProcessesWith(text string) (pids []int) {
+	for pid, command := range p.Processes() {
+		if strings.Contains(command, text) {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
 }
 
 // NoneLeft fails the test unless all of the project's processes end soon, and kills those that do not.

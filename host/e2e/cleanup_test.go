@@ -74,14 +74,7 @@ func cleanupListing(p *agojatest.Project) string {
 }
 
 // cleanupCLIs returns the ids of the project's Claude Code processes.
-func cleanupCLIs(p *agojatest.Project) (pids []int) {
-	for pid, command := range p.Processes() {
-		if strings.Contains(command, "--input-format=stream-json") {
-			pids = append(pids, pid)
-		}
-	}
-	return pids
-}
+func cleanupCLIs(p *agojatest.Project) []int { return p.ProcessesWith("--input-format=stream-json") }
 
 func TestKilledCLIFailsEveryWaiterAndResumesLater(t *testing.T) {
 	t.Parallel()

@@ -64,14 +64,7 @@ func TestCodexFeatures(t *testing.T) {
 	agojatest.Contains(t, p.MustRun("sessions", "list", "--backend", "codex").Stdout, "Second")
 }
 
-func codexServers(p *agojatest.Project) (pids []int) {
-	for pid, command := range p.Processes() {
-		if strings.Contains(command, "codex app-server") {
-			pids = append(pids, pid)
-		}
-	}
-	return pids
-}
+func codexServers(p *agojatest.Project) []int { return p.ProcessesWith("codex app-server") }
 
 func TestCodexConversationsShareAServer(t *testing.T) {
 	t.Parallel()

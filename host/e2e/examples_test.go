@@ -18,17 +18,9 @@ func exampleProject(t *testing.T) *agojatest.Project {
 	if err := os.CopyFS(p.Dir, os.DirFS(agojatest.Root(t, "examples", "testdata", "shop"))); err != nil {
 		t.Fatal(err)
 	}
-	exampleGit(t, p, "init")
-	exampleGit(t, p, "add", ".")
+	p.Git("init")
+	p.Git("add", ".")
 	return p
-}
-
-func exampleGit(t *testing.T, p *agojatest.Project, args ...string) {
-	t.Helper()
-	args = append([]string{"-c", "user.name=Test", "-c", "user.email=test@example.com"}, args...)
-	if result := p.StartCommand(p.Command("git", args...)).Wait(); result.Code != 0 {
-		t.Fatal(result)
-	}
 }
 
 func TestExamples(t *testing.T) {
@@ -97,13 +89,13 @@ func TestExamples(t *testing.T) {
 func TestCommitScript(t *testing.T) {
 	t.Parallel()
 	p := exampleProject(t)
-	exampleGit(t, p, "commit", "-m", "shop: add the cart")
+	p.Git("commit", "-m", "shop: add the cart")
 	if result := p.Run("run", "agoja:commit"); result.Code != 1 || !strings.Contains(result.Stderr, "Nothing is staged") {
 		t.Errorf("with nothing staged: %v", result)
 	}
 
 	p.Write("a prix é.txt", "see @payments.conf\n"+strings.Repeat("a line of a long file\n", 10_000)+"the last line\n")
-	exampleGit(t, p, "add", ".")
+	p.Git("add", ".")
 	p.Replies(`[{"data": {"subject": "shop: list the prices", "body": ""}}]`)
 	if result := p.MustRun("run", "agoja:commit", "--", "for", "Easter"); result.Stdout != "shop: list the prices\n" {
 		t.Error(result)

@@ -112,13 +112,13 @@ func TestFlowMigrationKeepsFinishedPackagesOverAnEdit(t *testing.T) {
 	done := fmt.Sprintf("Migrated and merged %d packages.", count)
 	p.prints("run migrate.ts --resume", done)
 	if requests := len(p.newRequests()); requests != 2 || !p.Exists("packages/p00/Move") || !p.Exists("packages/p01/Port") || p.Exists("packages/p00/Port") {
-		t.Fatalf("after %d requests the files are:\n%s", requests, p.git("ls-files"))
+		t.Fatalf("after %d requests the files are:\n%s", requests, p.Git("ls-files"))
 	}
 	p.prints("run migrate.ts --resume --redo packages/p00", done)
 	if requests := len(p.newRequests()); requests != 2 || !p.Exists("packages/p00/Port") {
-		t.Fatalf("after %d requests the files are:\n%s", requests, p.git("ls-files"))
+		t.Fatalf("after %d requests the files are:\n%s", requests, p.Git("ls-files"))
 	}
-	if left := p.git("worktree", "list") + p.git("branch"); strings.Contains(left, "agoja/2") {
+	if left := p.Git("worktree", "list") + p.Git("branch"); strings.Contains(left, "agoja/2") {
 		t.Errorf("it left:\n%s", left)
 	}
 }

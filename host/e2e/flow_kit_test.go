@@ -135,19 +135,10 @@ func (p *flowProject) edit(name, old, with string) {
 	p.Write(name, strings.Replace(p.Read(name), old, with, 1))
 }
 
-func (p *flowProject) git(args ...string) string {
-	p.t.Helper()
-	out, err := p.Command("git", args...).CombinedOutput()
-	if err != nil {
-		p.t.Fatalf("git %q: %v\n%s", args, err, out)
-	}
-	return strings.TrimSpace(string(out))
-}
-
 // commit saves all of the project, making it a repository if need be.
 func (p *flowProject) commit() {
 	p.Write(filepath.Join(p.Home, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n")
-	p.git("init", "-q")
-	p.git("add", "-A")
-	p.git("commit", "-qm", "save")
+	p.Git("init", "-q")
+	p.Git("add", "-A")
+	p.Git("commit", "-qm", "save")
 }

@@ -296,24 +296,24 @@ func TestFlowSixteenWorktreesAtOnce(t *testing.T) {
 			if (i === 7) writeFileSync(tree.path + "/draft", "keep me");
 		}));`)
 	p.commit()
-	p.git("checkout", "-qb", "feature")
+	p.Git("checkout", "-qb", "feature")
 	p.Write("feature", "on the branch")
 	p.commit()
 	p.Write("feature", "not committed")
 	look := func() string {
-		return p.git("status", "--porcelain", "--branch", "--ignored") + p.git("rev-parse", "HEAD") + p.Read("feature")
+		return p.Git("status", "--porcelain", "--branch", "--ignored") + p.Git("rev-parse", "HEAD") + p.Read("feature")
 	}
 	before := look()
 
 	result := p.MustRun("run", "main.mjs")
 	for i := range 16 {
-		agojatest.Contains(t, result.Stdout, fmt.Sprintf("%s work/%d on the branch\n", p.git("rev-parse", "HEAD"), i))
+		agojatest.Contains(t, result.Stdout, fmt.Sprintf("%s work/%d on the branch\n", p.Git("rev-parse", "HEAD"), i))
 	}
 	if after := look(); after != before {
 		t.Errorf("the main checkout was %q and is %q", before, after)
 	}
 	agojatest.Contains(t, result.Stderr, "hold changes", "(branch work/7)")
-	if trees := p.git("worktree", "list"); strings.Count(trees, "\n") != 1 || !strings.Contains(trees, "[work/7]") {
+	if trees := p.Git("worktree", "list"); strings.Count(trees, "\n") != 1 || !strings.Contains(trees, "[work/7]") {
 		t.Errorf("the worktrees are:\n%s", trees)
 	}
 }

@@ -37,8 +37,6 @@ func installOnPath(t *testing.T, p *agojatest.Project) {
 	p.Setenv("PATH", filepath.Dir(agojatest.Binary(t))+string(os.PathListSeparator)+os.Getenv("PATH"))
 }
 
-func installTold(p *agojatest.Project, text string) bool { return p.Model.Last().Contains(text) }
-
 func TestInstalledGuardBlocksEvenWithoutItsBinary(t *testing.T) {
 	t.Parallel()
 	for _, cli := range []string{"claude", "codex"} {
@@ -60,7 +58,7 @@ func TestInstalledGuardBlocksEvenWithoutItsBinary(t *testing.T) {
 			}
 
 			installConverse(t, p, cli)
-			if p.Exists("forbidden") || !p.Exists("fine") || !installTold(p, "Not that file") {
+			if p.Exists("forbidden") || !p.Exists("fine") || !p.Model.Last().Contains("Not that file") {
 				t.Fatalf("forbidden exists: %t, fine exists: %t", p.Exists("forbidden"), p.Exists("fine"))
 			}
 
@@ -92,7 +90,7 @@ func TestProjectScopeWorksInATeammatesClone(t *testing.T) {
 		t.Fatal(err)
 	}
 	installConverse(t, p, "claude")
-	if p.Exists("forbidden") || !installTold(p, "Not that file") {
+	if p.Exists("forbidden") || !p.Model.Last().Contains("Not that file") {
 		t.Error("the guard did not block")
 	}
 	if p.Exists("unasked") {
@@ -114,9 +112,7 @@ func TestReadyMadeScriptsGuardCodex(t *testing.T) {
 		mockmodel.Text("done"))
 	p.Setenv("AGOJA_AUDIT_LOG", p.Path("audit.jsonl"))
 	installOnPath(t, p)
-	if result := p.StartCommand(p.Command("git", "init")).Wait(); result.Code != 0 {
-		t.Fatal(result)
-	}
+	p.Git("init")
 	config := filepath.Join(p.Home, ".codex/config.toml")
 	p.Write(config, p.Read(config)+fmt.Sprintf("[projects.%q]\ntrust_level = \"trusted\"\n", p.Dir))
 	p.Write("first.ts", installGuard)
@@ -125,10 +121,10 @@ func TestReadyMadeScriptsGuardCodex(t *testing.T) {
 	p.MustRun("uninstall", "first.ts", "--backend=codex", "--scope=project") // the others move up, and must stay trusted
 	agojatest.Contains(t, result.Stderr, "unified_exec_tty", "Codex does not raise PermissionDenied, PostToolUseFailure")
 	installConverse(t, p, "codex")
-	if p.Exists(".env") || !p.Exists("fine.txt") || !installTold(p, "holds secrets") {
+	if p.Exists(".env") || !p.Exists("fine.txt") || !p.Model.Last().Contains("holds secrets") {
 		t.Errorf(".env exists: %t, fine.txt exists: %t", p.Exists(".env"), p.Exists("fine.txt"))
 	}
-	if !installTold(p, "which is outside the project") {
+	if !p.Model.Last().Contains("which is outside the project") {
 		t.Error("a command's own folder was taken for the project")
 	}
 	agojatest.Contains(t, p.Read("audit.jsonl"), `"event":"called"`, `"event":"succeeded"`, "fine.txt")
@@ -151,7 +147,7 @@ func TestAHandlersQueryDoesNotReenterItThroughTheInstalledHook(t *testing.T) {
 	if got := hookDenial(hookAnswer(t, p, hookEvent(p, "PreToolUse", nil), "review.ts")); got != "reviewed" {
 		t.Errorf("the answer is %q", got)
 	}
-	if seen := p.Read("seen"); seen != "ls\n" || !installTold(p, "installed hooks are running") {
+	if seen := p.Read("seen"); seen != "ls\n" || !p.Model.Last().Contains("installed hooks are running") {
 		t.Errorf("the handler saw %q, or the inner conversation had no installed hooks", seen)
 	}
 	if p.Exists("forbidden") || !p.Exists("inner") {

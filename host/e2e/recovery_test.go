@@ -112,11 +112,10 @@ func TestUntrustedFolder(t *testing.T) {
 		text, _ := os.ReadFile(filepath.Join(p.Home, "ran"))
 		return strings.Count(string(text), "ran")
 	}
-	for _, args := range [][]string{{"init", "-q"}, {"add", "."}, {"-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-qm", "x"}, {"worktree", "add", "-q", "../tree"}} {
-		if out, err := p.Command("git", args...).CombinedOutput(); err != nil {
-			t.Fatalf("%v: %s", err, out)
-		}
-	}
+	p.Git("init", "-q")
+	p.Git("add", ".")
+	p.Git("commit", "-qm", "x")
+	p.Git("worktree", "add", "-q", "../tree")
 
 	r := p.Run("run", "x.ts")
 	agojatest.Contains(t, r.Stderr, "not trusted", ".claude/settings.json", ".mcp.json", "--trust")

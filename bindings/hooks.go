@@ -108,7 +108,7 @@ func (s *Script) matcher(event string, value goja.Value) hook.Matcher {
 	}
 	s.check(hook.CheckMatchable(event))
 	// It is compiled again, with goja's own engine, so that it can be tested off the loop and keeps no lastIndex.
-	options := regexp2.RegexOptions(regexp2.ECMAScript)
+	options := regexp2.ECMAScript
 	for flag, option := range map[string]regexp2.RegexOptions{"i": regexp2.IgnoreCase, "u": regexp2.Unicode} {
 		if strings.Contains(pattern.Get("flags").String(), flag) {
 			options |= option

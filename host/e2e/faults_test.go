@@ -37,7 +37,7 @@ func faultProject(t *testing.T) *agojatest.Project {
 }
 
 // faultAftermath checks what must hold after any fault, and that a resume then finishes the job without repeating any of it.
-func faultAftermath(t *testing.T, p *agojatest.Project, broken agojatest.Result, causes string, flags ...string) {
+func faultAftermath(t *testing.T, p *agojatest.Project, broken agojatest.Result, causes string) {
 	t.Helper()
 	if strings.Contains(broken.Stderr, "goroutine ") || strings.Contains(broken.Stderr, "internal error") || len(p.Processes()) > 0 {
 		t.Fatalf("a panic, or orphans %v:\n%s", p.Processes(), broken)
@@ -47,7 +47,7 @@ func faultAftermath(t *testing.T, p *agojatest.Project, broken agojatest.Result,
 			t.Fatalf("want an error that matches %s:\n%s", causes, broken)
 		}
 		before := len(p.Model.Requests())
-		p.MustRun(append([]string{"run", "x.ts", "--resume"}, flags...)...)
+		p.MustRun("run", "x.ts", "--resume")
 		for _, r := range p.Model.Requests()[before:] {
 			if strings.Contains(broken.Stdout, r.Prompt) {
 				t.Errorf("%q was paid for again", r.Prompt)
@@ -118,6 +118,9 @@ func TestModelFailures(t *testing.T) {
 				r := p.Run("run", "x.ts", "--backend", backend)
 				if r.Code != 1 {
 					t.Fatalf("the failure went unnoticed:\n%s", r)
+				}
+				if failure.Status == 400 { // the same request would get the same answer, so the user rewords it
+					p.Write("x.ts", strings.Replace(faultScript, "s.send(task)", `s.send(task.replace("two", "2"))`, 1))
 				}
 				faultAftermath(t, p, r, `AgentError: .*(?i:scripted|API|stream|status|demand)`)
 			})

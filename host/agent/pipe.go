@@ -266,7 +266,7 @@ func (p *Pipe) WatchSilence(limit time.Duration, lastChance func(context.Context
 	}
 	ctx, stop := context.WithCancel(p.life)
 	go func() {
-		for wait := limit; ; wait = limit - p.silence() {
+		for wait := limit; ctx.Err() == nil; wait = limit - p.silence() {
 			select {
 			case <-ctx.Done():
 				return

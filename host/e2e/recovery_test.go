@@ -94,9 +94,8 @@ await using s = session({ idleTimeoutMs: 4000, retry: { initialDelayMs: 0, attem
 s.on("PreToolUse", "Bash", (e) => e.tool_input.command === "true" ? { allow: true } : undefined);
 s.on("PermissionRequest", async () => { await new Promise((r) => setTimeout(r, 4500)); return { allow: true }; });
 assert.equal((await s.send("slow")).text, "patient");
-const { text, usage } = await s.send("stall");
-assert.deepEqual([text, usage.input_tokens], ["resumed", 200]);`)
-	agojatest.Contains(t, r.Stderr, "silent for 4s")
+assert.equal((await s.send("stall")).text, "resumed");`)
+	agojatest.Contains(t, r.Stderr, "silent for 4s", "$0.0024") // four model calls, with the one before the stall
 	if !p.Exists("slow-done") {
 		t.Error("the long command was cut off")
 	}

@@ -207,7 +207,13 @@ func (c *conversation) interrupt(t *turn) {
 		_, _ = c.process.call(ctx, "stop_task", object{"task_id": id})
 	}
 	_, err := c.process.call(ctx, "interrupt", object{"cancel_queued": true})
-	if err != nil || c.await(ctx, t, 0) != nil {
+	if err == nil {
+		// await also returns for another reason to stop the turn, which is no reason to kill the CLI.
+		for err = c.await(ctx, t, 0); err != nil && ctx.Err() == nil && c.process.Life().Err() == nil; {
+			err = c.await(ctx, t, 0)
+		}
+	}
+	if err != nil {
 		c.process.Kill(agent.Errorf(agent.CodeCLICrashed, "Claude Code did not stop when it was interrupted"))
 	}
 }

@@ -1,12 +1,12 @@
 package bindings
 
 import (
-	"path/filepath"
 	"slices"
 
 	"github.com/dop251/goja"
 
 	"agoja/host/flow"
+	"agoja/host/fspath"
 	"agoja/host/hook"
 	"agoja/host/loop"
 	"agoja/host/proc"
@@ -84,9 +84,7 @@ func (s *Script) hookFiles(call goja.FunctionCall) goja.Value {
 	}
 	files := append(hook.Join(s.Hooks, s.config.Policy).Chain().Files(), settings.Files(project)...)
 	for i, file := range files {
-		if resolved, err := filepath.EvalSymlinks(file); err == nil {
-			files[i] = resolved
-		}
+		files[i] = fspath.Real(file)
 	}
 	slices.Sort(files)
 	return s.toJS(slices.Compact(files))

@@ -17,6 +17,7 @@ import (
 	"agoja/bindings/node"
 	"agoja/host/bundle"
 	"agoja/host/event"
+	"agoja/host/fspath"
 	"agoja/host/hook"
 	"agoja/host/loop"
 	"agoja/host/phrase"
@@ -238,9 +239,8 @@ func missingFrom(names, others []string) []string {
 
 // shortPath gives a path from dir, if it is inside.
 func shortPath(dir, path string) string {
-	resolved, _ := filepath.EvalSymlinks(dir)
-	for _, base := range []string{dir, resolved} {
-		if short, err := filepath.Rel(base, path); err == nil && filepath.IsLocal(short) && filepath.IsAbs(path) {
+	for _, base := range []string{dir, fspath.Real(dir)} {
+		if short, inside := fspath.Within(base, path); inside && filepath.IsAbs(path) {
 			return short
 		}
 	}

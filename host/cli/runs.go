@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/google/renameio/v2/maybe"
 	"github.com/spf13/cobra"
 
 	"agoja/host/flow"
+	"agoja/host/fspath"
 	"agoja/host/suggest"
 	"agoja/host/ui"
 )
@@ -75,15 +75,9 @@ func (p *pastRuns) considered() ([]flow.Summary, error) {
 		return nil, err
 	}
 	return slices.DeleteFunc(runs, func(run flow.Summary) bool {
-		relative, err := filepath.Rel(resolved(here), resolved(run.Dir))
-		return run.Status != flow.Damaged && (err != nil || !filepath.IsLocal(relative))
+		_, inside := fspath.Within(fspath.Real(here), fspath.Real(run.Dir))
+		return run.Status != flow.Damaged && !inside
 	}), nil
-}
-
-// resolved follows the links in a path that still exists.
-func resolved(path string) string {
-	target, _ := filepath.EvalSymlinks(path)
-	return cmp.Or(target, path)
 }
 
 func (p *pastRuns) none() string {

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"agoja/host/event"
+	"agoja/host/fspath"
 	"agoja/host/suggest"
 )
 
@@ -42,7 +43,7 @@ type Settings struct {
 
 // Relative returns a path as it would be typed in Dir.
 func (s Settings) Relative(path string) string {
-	if relative, err := filepath.Rel(s.Dir, path); err == nil && filepath.IsLocal(relative) && relative[0] != '-' {
+	if relative, inside := fspath.Within(s.Dir, path); inside && relative[0] != '-' {
 		return relative
 	}
 	return path

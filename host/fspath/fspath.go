@@ -22,3 +22,25 @@ func SameFile(a, b string) bool {
 	infoB, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
+
+// Within returns the way from dir to path, and whether it stays inside dir. It follows no links.
+func Within(dir, path string) (relative string, inside bool) {
+	relative, err := filepath.Rel(dir, path)
+	return relative, err == nil && filepath.IsLocal(relative)
+}
+
+// Shorten gives a path from dir if it lies inside, and otherwise as it is.
+func Shorten(dir, path string) string {
+	if relative, inside := Within(dir, path); inside {
+		return relative
+	}
+	return path
+}
+
+// Real follows the links in path. A path that does not exist stays as it is.
+func Real(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}

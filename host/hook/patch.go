@@ -2,10 +2,11 @@ package hook
 
 import (
 	"errors"
-	"path/filepath"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"agoja/host/proc"
 )
 
 const (
@@ -86,16 +87,10 @@ func (s *section) side(mark string) string {
 // calls restates the section as the calls that Claude Code would make. A move
 // is an edit and a write, so that a guard sees both paths.
 func (s *section) calls(dir string) []call {
-	resolve := func(path string) string {
-		if filepath.IsAbs(path) {
-			return filepath.Clean(path)
-		}
-		return filepath.Join(dir, path)
-	}
 	as := func(tool string, input object) call {
 		return call{tool, input, func(replacement gjson.Result) error { return s.rewrite(tool, input, replacement) }}
 	}
-	path := resolve(s.path)
+	path := proc.Resolve(dir, s.path)
 	if s.header == addHeader {
 		return []call{as("Write", object{"file_path": path, "content": s.side("+")})}
 	}
@@ -103,8 +98,8 @@ func (s *section) calls(dir string) []call {
 	if s.header == deleteHeader {
 		edit["deleted"] = true
 	} else if s.moveTo != "" {
-		edit["moved_to"] = resolve(s.moveTo)
-		return []call{as("Edit", edit), as("Write", object{"file_path": resolve(s.moveTo), "content": s.side("+"), "moved_from": path})}
+		edit["moved_to"] = proc.Resolve(dir, s.moveTo)
+		return []call{as("Edit", edit), as("Write", object{"file_path": proc.Resolve(dir, s.moveTo), "content": s.side("+"), "moved_from": path})}
 	}
 	return []call{as("Edit", edit)}
 }

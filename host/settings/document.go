@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"agoja/host/fspath"
 	"agoja/host/jsonfile"
 )
 
@@ -94,10 +95,7 @@ func (d document) withHooks(hooks string) (string, error) {
 
 // write replaces the file in one step. A file that exists keeps its mode, and a link to it stays a link.
 func (d document) write(text string, mode fs.FileMode) error {
-	path := d.path
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
+	path := fspath.Real(d.path)
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}

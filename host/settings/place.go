@@ -108,8 +108,8 @@ func (p Place) Command(binary, script string) (string, error) {
 	if p.Scope == Project {
 		program = "agoja"
 		if !isReadyMade(script) {
-			relative, err := filepath.Rel(p.project, script)
-			if err != nil || !filepath.IsLocal(relative) {
+			relative, inside := fspath.Within(p.project, script)
+			if !inside {
 				return "", fmt.Errorf("%s is outside the project, where a teammate would not have it; move it in, or use --scope local", script)
 			}
 			if p.Backend == Codex && !checkout.IsTop(p.project) {

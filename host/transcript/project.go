@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"agoja/host/checkout"
+	"agoja/host/fspath"
 )
 
 const maxKeyLength = 200
@@ -20,9 +21,7 @@ const maxKeyLength = 200
 func ProjectKey(dir string) string { return folderName(canonical(dir)) }
 
 func canonical(dir string) string {
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = resolved
-	}
+	dir = fspath.Real(dir)
 	if runtime.GOOS == "darwin" {
 		dir = norm.NFC.String(dir)
 	}

@@ -10,6 +10,7 @@ import (
 	"unicode/utf16"
 
 	"agoja/host/event"
+	"agoja/host/fspath"
 	"agoja/host/loop"
 )
 
@@ -39,7 +40,7 @@ func (s *Screen) Error(err error) {
 		lines = append(lines, s.excerpt(thrown.Frames[0])...)
 	}
 	for _, frame := range thrown.Frames {
-		frame.File = relativeTo(workingDir(), frame.File)
+		frame.File = fspath.Shorten(workingDir(), frame.File)
 		lines = append(lines, s.paint.in(dim, "    at "+Clean(frame.String())))
 	}
 	if after = strings.TrimSpace(after); after != "" {

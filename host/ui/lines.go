@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"agoja/host/event"
+	"agoja/host/fspath"
 	"agoja/host/phrase"
 )
 
@@ -155,7 +156,7 @@ func (s *Screen) decision(e event.Event) {
 		text += ": " + reason(e.Text)
 	}
 	if e.Source != "" {
-		source := relativeTo(workingDir(), e.Source)
+		source := fspath.Shorten(workingDir(), e.Source)
 		if filepath.IsAbs(source) {
 			source = filepath.Base(source)
 		}

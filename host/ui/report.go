@@ -15,6 +15,7 @@ import (
 
 	"agoja/host/event"
 	"agoja/host/flow"
+	"agoja/host/fspath"
 	"agoja/host/phrase"
 )
 
@@ -214,7 +215,7 @@ func (turn *activity) note(e event.Event, calls map[string]*moment, dir string) 
 	case event.Retry:
 		m.Rulings = append(m.Rulings, ruling{Tone: "notice", Word: "retry in " + countdown(e.Until, e.Time), Reason: e.Text})
 	case event.Decision:
-		r := ruling{Tone: "notice", Word: e.Verdict, Reason: e.Text, Source: dotted(e.Hook, relativeTo(dir, e.Source))}
+		r := ruling{Tone: "notice", Word: e.Verdict, Reason: e.Text, Source: dotted(e.Hook, fspath.Shorten(dir, e.Source))}
 		if _, refusal := verdictWord(e.Verdict); refusal {
 			r.Tone, m.Refused = "failed", true
 			turn.Refusals++

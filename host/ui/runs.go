@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"agoja/host/flow"
+	"agoja/host/fspath"
 	"agoja/host/phrase"
 )
 
@@ -69,7 +70,7 @@ type fact struct{ Name, Value string }
 func factsOf(run *flow.History, folder string) []fact {
 	hooks := make([]string, len(run.Hooks))
 	for i, path := range run.Hooks {
-		hooks[i] = relativeTo(run.Dir, path)
+		hooks[i] = fspath.Shorten(run.Dir, path)
 	}
 	return []fact{
 		{"Run", run.ID},
@@ -90,7 +91,7 @@ func workingTime(run *flow.History) (total time.Duration) {
 }
 
 func invocation(settings flow.Settings) string {
-	return strings.Join(append([]string{relativeTo(settings.Dir, settings.Script)}, settings.Args...), " ")
+	return strings.Join(append([]string{fspath.Shorten(settings.Dir, settings.Script)}, settings.Args...), " ")
 }
 
 func statusOf(run flow.Summary) string {

@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"agoja/host/fspath"
 )
 
 // ToolSubject says in one clean line what a tool call is about: its command, file, pattern or address.
@@ -14,7 +16,7 @@ func subjectIn(dir string, input []byte) string {
 	for _, field := range [...]string{"command", "pattern", "file_path", "notebook_path", "url", "query", "description", "skill", "path"} {
 		if value := gjson.GetBytes(input, field); value.Type == gjson.String {
 			if strings.HasSuffix(field, "path") {
-				return Line(relativeTo(dir, value.Str), maxCell)
+				return Line(fspath.Shorten(dir, value.Str), maxCell)
 			}
 			// Run together, two commands would read as one.
 			return Line(strings.ReplaceAll(strings.TrimSpace(value.Str), "\n", " ↵ "), maxCell)

@@ -2,11 +2,11 @@ package codex
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"agoja/host/agent"
+	"agoja/host/fspath"
 	"agoja/host/hook"
 	"agoja/host/proc"
 )
@@ -107,7 +107,7 @@ func (p policy) needsPermission(e hook.Event) bool {
 
 func (p policy) outside(change hook.Event) bool {
 	return !slices.ContainsFunc(p.roots, func(root string) bool {
-		relative, err := filepath.Rel(root, change.Get("tool_input.file_path").Str)
-		return err == nil && filepath.IsLocal(relative)
+		_, inside := fspath.Within(root, change.Get("tool_input.file_path").Str)
+		return inside
 	})
 }

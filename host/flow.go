@@ -3,7 +3,6 @@ package host
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -13,12 +12,9 @@ import (
 
 	"agoja/bindings"
 	"agoja/bindings/modules"
-	"agoja/host/agent"
 	"agoja/host/bundle"
 	"agoja/host/event"
 	"agoja/host/flow"
-	"agoja/host/loop"
-	"agoja/host/proc"
 	"agoja/host/shell"
 	"agoja/host/worktree"
 )
@@ -159,120 +155,6 @@ func (h *Host) mainArgs() json.RawMessage {
 	}
 	args, _ := json.Marshal(append([]string{}, h.config.Args...))
 	return args
-}
-
-// windDown waits, after the script has failed, for the turns that are being paid for.
-func (h *Host) windDown(failure error) {
-	if h.run != nil && failure != nil {
-		h.run.Conclude(failure)
-		h.run.Drain(h.ctx)
-	}
-}
-
-// linger has an error that nothing awaits wait for the turns in flight. The flow under ctx
-// goes no further, as under Node, but the script's handlers and tools still serve those turns.
-func linger(ctx context.Context, script *bindings.Script, awaitTurns func(failure error)) {
-	if flow.Recording(ctx) {
-		script.Loop().Linger(func(task context.Context) bool { return !flow.Recording(task) }, awaitTurns)
-	}
-}
-
-// hasOwnCallbacks reports whether a conversation has handlers or tools in the script that started it.
-func hasOwnCallbacks(s *agent.Session) bool {
-	o := s.Options()
-	return len(o.Hooks.Chain().Handlers("")) > 0 || o.Tools != nil && len(o.Tools()) > 0 || o.SDK != nil && o.SDK.Servers != nil && len(o.SDK.Servers()) > 0
-}
-
-// salvage is windDown for a script that has stopped for good, as after a stack overflow. It waits
-// only if no conversation has handlers or tools, since nobody is left to serve those.
-func (h *Host) salvage(failure error) {
-	needsScript := func(s *agent.Session) bool {
-		return hasOwnCallbacks(s) || len(s.Options().Policy.Chain().Handlers("")) > len(h.Policy().Handlers(""))
-	}
-	if errors.As(failure, new(*loop.Error)) && !slices.ContainsFunc(h.engine.Sessions(), needsScript) {
-		h.windDown(failure)
-	}
-}
-
-func (h *Host) closeRun(failure error) error {
-	h.flows.away.Lock() // the children are being cancelled, and what they cost belongs in the journal
-	defer h.flows.away.Unlock()
-	if failure == nil {
-		h.tidyWorktrees()
-	}
-	if h.run == nil {
-		return failure
-	}
-	failure = h.masked(failure)
-	_, interrupted := errors.AsType[*SignalError](failure)
-	if err := h.run.Close(failure, interrupted); err != nil && !errors.Is(failure, err) {
-		failure = errors.Join(failure, err)
-	}
-	if failure == nil || !h.run.Kept() {
-		return failure
-	}
-	run := flow.Summary{ID: h.run.ID(), Settings: h.run.Settings()}
-	if errors.As(failure, new(*flow.WaitingError)) {
-		run.Status = flow.Waiting
-	}
-	advice := "To resume: " + run.ResumeCommand()
-	if _, silent := failure.(*loop.ExitError); silent { //nolint:errorlint // only a bare one is not printed
-		h.notify(event.Notice, "%s", advice)
-		return failure
-	}
-	return fmt.Errorf("%w\n%s", failure, advice)
-}
-
-// masked returns the run's failure without the tokens that the script has fetched.
-func (h *Host) masked(failure error) error {
-	if failure == nil || h.run.Masked(failure.Error()) == failure.Error() {
-		return failure
-	}
-	masked := &maskedError{text: h.run.Masked(failure.Error()), causes: []error{failure}}
-	if thrown, ok := errors.AsType[*loop.Error](failure); ok { // the screen takes its message and frames apart
-		shown := *thrown
-		shown.Message = h.run.Masked(thrown.Message)
-		masked.causes = []error{&shown, failure}
-	}
-	return masked
-}
-
-type maskedError struct {
-	text   string
-	causes []error
-}
-
-func (e *maskedError) Error() string   { return e.text }
-func (e *maskedError) Unwrap() []error { return e.causes }
-
-func (h *Host) worktrees() (*worktree.Set, error) {
-	h.flows.mu.Lock()
-	defer h.flows.mu.Unlock()
-	if h.flows.trees == nil {
-		store, err := h.config.store()
-		if err != nil {
-			return nil, err
-		}
-		h.flows.trees = worktree.NewSet(store, h.run)
-	}
-	return h.flows.trees, nil
-}
-
-func (h *Host) tidyWorktrees() {
-	h.flows.mu.Lock()
-	defer h.flows.mu.Unlock()
-	if h.flows.trees == nil {
-		return
-	}
-	repo := worktree.Repo{Dir: h.config.Dir, Env: h.config.Env, Procs: proc.NewFamily()}
-	defer repo.Procs.Close()
-	var left []string
-	for _, tree := range h.flows.trees.Tidy(context.Background(), repo) {
-		left = append(left, tree.Path+" (branch "+tree.Branch+")")
-	}
-	if len(left) > 0 {
-		h.notify(event.Notice, "these worktrees hold changes, and are kept:\n%s", someOf(left, "\n"))
-	}
 }
 
 func (h *Host) flowConfig() bindings.FlowConfig {

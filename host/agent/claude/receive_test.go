@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"agoja/host/agent"
+	"agoja/host/agent/agenttest"
 	"agoja/host/agojatest"
 	"agoja/host/proc"
 )
@@ -27,33 +28,22 @@ const sampleFrames = `{"type":"control_response","response":{"subtype":"success"
 {"type":"result","is_error":true,"api_error_status":429,"errors":["e"],"user_message_uuids":["p"],"structured_output":{},"permission_denials":[{}],"model_usage_since_last_result":{"m":{"costUSD":1,"outputTokens":2}}}
 {"type":"result","origin":{},"model_usage_since_last_result":{"m":{"costUSD":1,"outputTokens":2}}}`
 
-// A linkCatcher gets a link from an engine without starting a CLI.
-type linkCatcher struct {
-	*Backend
-	link *agent.Link
-}
-
-func (c *linkCatcher) Diagnose(_ context.Context, link *agent.Link) []agent.Finding {
-	c.link = link
-	return nil
-}
-
 // Whatever the CLI says, in a turn or between turns, each request is answered and the result can be stored.
 func FuzzReceive(f *testing.F) {
-	procs, catcher := proc.NewFamily(), &linkCatcher{Backend: New()}
+	procs := proc.NewFamily()
 	f.Cleanup(procs.Close)
-	agent.NewEngine(agent.Config{Procs: procs}).Diagnose(context.Background(), catcher, agent.Options{BaseDir: f.TempDir()})
+	link := agenttest.Link(procs, New(), agent.Options{BaseDir: f.TempDir()})
 	var p *process
 	agojatest.FuzzFrames(f, sampleFrames, func(t *testing.T, frames [][]byte) {
 		if p == nil || p.Life().Err() != nil {
 			var err error
-			if p, err = startProcess(catcher.link, exec.Command("sh", "-c", "cat >/dev/null"), nil); err != nil {
+			if p, err = startProcess(link, exec.Command("sh", "-c", "cat >/dev/null"), nil); err != nil {
 				t.Fatal(err)
 			}
 		}
 		request := &agent.Request{Emit: func(agent.Message) {}}
 		for _, current := range []*turn{nil, {request: request, promptID: "p", plain: true, openTools: map[string]bool{}}} {
-			c := newConversation(catcher.link, &launch{})
+			c := newConversation(link, &launch{})
 			c.process, c.turn, c.restock = p, current, func(moment) {}
 			p.owner.Store(c)
 			for _, frame := range frames {

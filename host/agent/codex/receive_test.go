@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"context"
 	"encoding/json"
 	"io"
 	"os/exec"
@@ -11,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agoja/host/agent"
+	"agoja/host/agent/agenttest"
 	"agoja/host/agojatest"
 	"agoja/host/hook"
 	"agoja/host/proc"
@@ -38,23 +38,12 @@ const sampleFrames = `{"id":900,"result":{}}
 // agreeable answers each of our requests with an empty result.
 const agreeable = `while read -r line; do case $line in *'"method":"thread/inject_items"'*) echo "${line%%,*},\"result\":{}}";; esac; done`
 
-// A linkCatcher gets a link from an engine without starting a CLI.
-type linkCatcher struct {
-	*Backend
-	link *agent.Link
-}
-
-func (c *linkCatcher) Diagnose(_ context.Context, link *agent.Link) []agent.Finding {
-	c.link = link
-	return nil
-}
-
 // Whatever Codex says, each request is answered, and the script gets only valid messages.
 func FuzzReceive(f *testing.F) {
-	procs, catcher := proc.NewFamily(), &linkCatcher{Backend: New()}
+	procs := proc.NewFamily()
 	f.Cleanup(procs.Close)
 	o := agent.Options{BaseDir: f.TempDir()}.With("includePartialMessages", true)
-	agent.NewEngine(agent.Config{Procs: procs}).Diagnose(context.Background(), catcher, o)
+	link := agenttest.Link(procs, New(), o)
 	var s *server
 	agojatest.FuzzFrames(f, sampleFrames, func(t *testing.T, frames [][]byte) {
 		if s == nil || s.Life().Err() != nil {
@@ -63,7 +52,7 @@ func FuzzReceive(f *testing.F) {
 				t.Fatal(err)
 			}
 		}
-		c := newConversation(catcher.link, &hookedServer{server: s}, nil)
+		c := newConversation(link, &hookedServer{server: s}, nil)
 		defer s.unroute(c)
 		check := func(m agent.Message) {
 			if gjson.GetBytes(m.JSON, "type").Str != m.Type || !json.Valid(m.JSON) {

@@ -1,0 +1,39 @@
+package host
+
+import (
+	"context"
+
+	"agoja/host/event"
+	"agoja/host/proc"
+	"agoja/host/worktree"
+)
+
+func (h *Host) worktrees() (*worktree.Set, error) {
+	h.flows.mu.Lock()
+	defer h.flows.mu.Unlock()
+	if h.flows.trees == nil {
+		store, err := h.config.store()
+		if err != nil {
+			return nil, err
+		}
+		h.flows.trees = worktree.NewSet(store, h.run)
+	}
+	return h.flows.trees, nil
+}
+
+func (h *Host) tidyWorktrees() {
+	h.flows.mu.Lock()
+	defer h.flows.mu.Unlock()
+	if h.flows.trees == nil {
+		return
+	}
+	repo := worktree.Repo{Dir: h.config.Dir, Env: h.config.Env, Procs: proc.NewFamily()}
+	defer repo.Procs.Close()
+	var left []string
+	for _, tree := range h.flows.trees.Tidy(context.Background(), repo) {
+		left = append(left, tree.Path+" (branch "+tree.Branch+")")
+	}
+	if len(left) > 0 {
+		h.notify(event.Notice, "these worktrees hold changes, and are kept:\n%s", someOf(left, "\n"))
+	}
+}

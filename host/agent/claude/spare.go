@@ -16,6 +16,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
 
+	"agoja/host/fspath"
 	"agoja/host/proc"
 )
 
@@ -77,7 +78,7 @@ func (l *launch) settingsFingerprint() (sum [sha256.Size]byte) {
 	add := func(path string, info fs.FileInfo) { fmt.Fprintln(hash, path, info.Size(), info.ModTime().UnixNano()) }
 	files := []string{l.cmd.Path, filepath.Join(l.configDir, "plugins", "installed_plugins.json")}
 	folders := []string{l.configDir}
-	for folder := range upFrom(l.cmd.Dir) {
+	for folder := range fspath.Ancestors(l.cmd.Dir) {
 		files, folders = append(files, filepath.Join(folder, ".mcp.json")), append(folders, filepath.Join(folder, ".claude"))
 	}
 	for _, folder := range folders {

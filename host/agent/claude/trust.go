@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"iter"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -238,5 +237,3 @@ func remember(project string) error {
 	}
 	return os.WriteFile(path, []byte(project+"\n"), 0o600)
 }
-
-func upFrom(dir string) iter.Seq[string] { return fspath.Ancestors(dir) }

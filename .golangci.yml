@@ -78,6 +78,8 @@ linters:
           deny:
             - pkg: agoja/host/agojatest
               desc: the test kit is not part of the binary
+            - pkg: agoja/host/agent/agenttest
+              desc: the test kit is not part of the binary
   exclusions:
     presets: [std-error-handling]
     paths: [node_modules]

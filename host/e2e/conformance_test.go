@@ -51,7 +51,7 @@ func playScript(t *testing.T, p *agojatest.Project, name string, args ...string)
 func wasTold(t *testing.T, p *agojatest.Project, want bool, texts ...string) {
 	t.Helper()
 	for _, text := range texts {
-		if slices.ContainsFunc(p.Model.Requests(), func(r *mockmodel.Request) bool { return r.Contains(text) }) != want {
+		if p.Model.Told(text) != want {
 			t.Errorf("the model was told %q: %t", text, !want)
 		}
 	}

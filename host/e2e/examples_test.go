@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"agoja/host/agojatest"
-	"agoja/host/mockmodel"
 )
 
 // exampleProject is the scratch project of `make demo`, with every file staged.
@@ -71,7 +70,7 @@ func TestExamples(t *testing.T) {
 			agojatest.Contains(t, result.Stdout, want.stdout...)
 			agojatest.Contains(t, result.Stderr, want.stderr...)
 			for _, text := range slices.Concat(want.told, want.untold) {
-				told := slices.ContainsFunc(p.Model.Requests(), func(r *mockmodel.Request) bool { return r.Contains(text) })
+				told := p.Model.Told(text)
 				if told != slices.Contains(want.told, text) {
 					t.Errorf("the model was told %q: %t", text, told)
 				}

@@ -4,7 +4,6 @@ package e2e
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -59,7 +58,7 @@ func TestScripts(t *testing.T) {
 			},
 			"told": func(ts *testscript.TestScript, neg bool, args []string) {
 				text := strings.Join(args, " ")
-				told := slices.ContainsFunc(scriptProject(ts).Model.Requests(), func(r *mockmodel.Request) bool { return r.Contains(text) })
+				told := scriptProject(ts).Model.Told(text)
 				scriptExpect(ts, neg, told, "the model was told %q: %t", text, told)
 			},
 			"requests": func(ts *testscript.TestScript, neg bool, args []string) {

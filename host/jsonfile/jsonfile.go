@@ -1,8 +1,9 @@
-// Package jsonfile takes JSON as people save it.
+// Package jsonfile takes JSON as people save it, and writes it as the CLIs do.
 package jsonfile
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -32,4 +33,13 @@ func Check(text []byte) ([]byte, error) {
 		cause = errors.New("no comma may follow the last item")
 	}
 	return nil, fmt.Errorf("line %d is not valid JSON (%w)", 1+bytes.Count(text[:at], []byte("\n")), cause)
+}
+
+// Marshal is json.Marshal without its escapes for HTML.
+func Marshal(value any) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(text.Bytes(), []byte("\n")), err
 }

@@ -1,7 +1,6 @@
 package mockmodel
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -20,6 +19,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
+
+	"agoja/host/jsonfile"
 )
 
 const maxRequestBytes = 1 << 30
@@ -68,6 +69,11 @@ func (s *Server) Requests() []*Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.requests)
+}
+
+// Told reports whether any request has held text.
+func (s *Server) Told(text string) bool {
+	return slices.ContainsFunc(s.Requests(), func(r *Request) bool { return r.Contains(text) })
 }
 
 // Last returns the newest request, or an empty one.
@@ -238,13 +244,11 @@ func writeJSON(w http.ResponseWriter, status int, value any) {
 
 // encode is JSON as the CLIs write it. It panics on a value that has none, which only Go code can supply.
 func encode(value any) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
+	text, err := jsonfile.Marshal(value)
+	if err != nil {
 		panic(err)
 	}
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
+	return text
 }
 
 func inputJSON(input any) json.RawMessage {

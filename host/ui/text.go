@@ -1,8 +1,6 @@
 package ui
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +10,7 @@ import (
 
 	"github.com/clipperhouse/displaywidth"
 
+	"agoja/host/jsonfile"
 	"agoja/host/phrase"
 )
 
@@ -58,13 +57,10 @@ func clip(text string, size int) string { return Clean(phrase.Clip(strings.TrimS
 
 // JSON writes value as one line that is safe for a terminal.
 func JSON(w io.Writer, value any) error {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return err
+	line, err := jsonfile.Marshal(value)
+	if err == nil {
+		_, err = io.WriteString(w, Clean(string(line)+"\n"))
 	}
-	_, err := io.WriteString(w, Clean(line.String()))
 	return err
 }
 

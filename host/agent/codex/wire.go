@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -14,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agoja/host/hook"
+	"agoja/host/jsonfile"
 	"agoja/host/shell"
 )
 
@@ -24,11 +24,8 @@ type object = map[string]any
 
 // marshal encodes values that came from JSON or are plain Go data, which cannot fail.
 func marshal(value any) json.RawMessage {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false) // as Codex does in what it hashes
-	_ = encoder.Encode(value)
-	return bytes.TrimSuffix(text.Bytes(), []byte("\n"))
+	text, _ := jsonfile.Marshal(value) // unescaped, as Codex has what it hashes
+	return text
 }
 
 // verbatim passes on a value of Codex's. One that is absent is null, since no text at all could not be encoded.

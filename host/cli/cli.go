@@ -144,7 +144,7 @@ func Main(app *App) int {
 		err = app.unknownCommand(err)
 	}
 	if !app.started || errors.As(err, new(UsageError)) {
-		app.Screen().Error(fmt.Errorf("%w\nSee `%s --help`.", err, cmd.CommandPath()))
+		app.Screen().Error(fmt.Errorf("%w\nSee `%s --help`.", err, cmd.CommandPath())) //nolint:staticcheck // a sentence for the screen
 		return 2
 	}
 	if exit, ok := err.(*loop.ExitError); ok { //nolint:errorlint // one that has been wrapped has more to say

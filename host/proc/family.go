@@ -43,7 +43,7 @@ type Process struct {
 	marker string
 	done   chan struct{}
 	err    error
-	branch branch
+	branch branch //nolint:unused // used on Windows
 }
 
 // Start starts cmd in a session of its own, so that the terminal's Ctrl-C

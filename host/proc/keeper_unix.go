@@ -25,7 +25,7 @@ type keeper struct {
 	groups map[int]bool
 }
 
-type branch struct{}
+type branch struct{} //nolint:unused // only Windows keeps something for each child
 
 const (
 	sweepVariable = "AGOJA_SWEEP"
@@ -33,7 +33,7 @@ const (
 )
 
 // init makes any program that links this package able to act as its own janitor.
-func init() {
+func init() { //nolint:gochecknoinits // an embedder's main cannot be relied on to call it, and it costs one Getenv
 	order := os.Getenv(sweepVariable)
 	if order == "" {
 		return

@@ -21,9 +21,9 @@ const FORMATTERS = [
   { types: "c h cc cpp hpp m", config: /^\.clang-format$/, run: "clang-format -i" },
 ];
 
-on("PostToolUse", "Edit|Write", async ({ tool_input, cwd }) => {
+on("PostToolUse", "Edit|Write", async ({ tool_input, cwd, session_cwd = cwd }) => {
   const file = real(resolve(cwd, tool_input.file_path));
-  const formatter = existsSync(file) && formatterOf(file, projectOf(cwd));
+  const formatter = existsSync(file) && formatterOf(file, projectOf(session_cwd));
   if (!formatter) return;
   const { command, folder } = formatter;
   const before = readFileSync(file, "utf8");

@@ -116,6 +116,10 @@ func TestGuardJudgesFileTools(t *testing.T) {
 	if d := load(t, p, "agoja:guard")(hook.PreToolUse, fields{"cwd": ".", "tool_name": "Bash", "tool_input": fields{"command": "rm -r dist"}}); d.Verdict() != "" {
 		t.Errorf("in a folder given as a relative path: %s", d.Reason())
 	}
+	elsewhere := fields{"cwd": p.Path("../other"), "session_cwd": p.Dir, "tool_name": "Bash", "tool_input": fields{"command": "rm -r data"}}
+	if d := load(t, p, "agoja:guard")(hook.PreToolUse, elsewhere); !strings.Contains(d.Deny, "outside the project") {
+		t.Errorf("a command that Codex runs in another folder: %+v", d)
+	}
 	for glob, want := range map[string]string{".env*": "deny", "**/.env": "deny", "{*.ts,*.pem}": "deny", "*.{ts,js}": "", "!.env": ""} {
 		if d := call("Grep", fields{"pattern": "KEY", "glob": glob}); d.Verdict() != want || len(d.Failures) > 0 {
 			t.Errorf("Grep in %s: got %q, want %q: %s", glob, d.Verdict(), want, d.Reason())

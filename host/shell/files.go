@@ -10,29 +10,30 @@ import (
 type files struct{ reads, writes, deletes []word }
 
 func (f *finder) addFiles(command *Command, args []word) {
+	add := func(list *[]Word, words ...word) {
+		for _, w := range words {
+			for _, file := range f.settle(w) {
+				if file.text != "" {
+					*list = append(*list, f.describe(file))
+				}
+			}
+		}
+	}
 	for _, r := range command.Redirects {
-		target := Word{Text: r.Target, Dynamic: r.Dynamic, Glob: r.glob}
 		if r.Target == "" || strings.HasSuffix(r.Op, "&") && strings.Trim(r.Target, "0123456789-") == "" {
 			continue
 		}
 		if strings.Contains(r.Op, "<") {
-			command.Reads = append(command.Reads, target)
+			add(&command.Reads, r.file)
 		}
 		if strings.Contains(r.Op, ">") {
-			command.Writes = append(command.Writes, target)
-		}
-	}
-	add := func(list *[]Word, words []word) {
-		for _, w := range words {
-			if w.text != "" {
-				*list = append(*list, f.describe(w))
-			}
+			add(&command.Writes, r.file)
 		}
 	}
 	named := f.filesOf(command.Name, args)
-	add(&command.Reads, named.reads)
-	add(&command.Writes, named.writes)
-	add(&command.Deletes, named.deletes)
+	add(&command.Reads, named.reads...)
+	add(&command.Writes, named.writes...)
+	add(&command.Deletes, named.deletes...)
 }
 
 func (f *finder) filesOf(program string, args []word) files {
@@ -42,11 +43,28 @@ func (f *finder) filesOf(program string, args []word) files {
 	}
 	switch program {
 	case "cat", "tac", "nl", "less", "more", "bat", "strings", "xxd", "od", "hexdump", "base64", "uniq", "paste", "rev",
-		"column", "cmp", "gzip", "7z":
+		"column", "cmp", "7z", "comm", "join", "fold", "fmt", "pr", "expand", "iconv", "zcat", "sdiff", "shuf":
 		return files{reads: operands("")}
+	case "gzip", "bzip2", "xz":
+		given, inputs := readAllOptions(args, "")
+		if given.has("c k l t keep list stdout test") {
+			return files{reads: inputs}
+		}
+		return files{reads: inputs, deletes: inputs}
+	case "unzip":
+		given, _ := readAllOptions(args, "d")
+		return files{writes: given.values("d")}
+	case "xargs":
+		given, _ := readOptions(args, "a arg-file")
+		return files{reads: given.values("a arg-file")}
+	case "zip":
+		if at := slices.Index(texts(args), "-x"); at >= 0 {
+			args = args[:at] // every word after it is a pattern to leave out
+		}
+		return files{reads: operands("exclude")}
 	case "head", "tail", "cut":
 		return files{reads: operands("c d f n")}
-	case "diff", "zip":
+	case "diff":
 		return files{reads: operands("x exclude")}
 	case "tar":
 		if len(args) > 0 && !strings.HasPrefix(args[0].text, "-") {
@@ -64,7 +82,7 @@ func (f *finder) filesOf(program string, args []word) files {
 		return files{writes: operands("")}
 	case "truncate", "shred":
 		return files{writes: operands("n r s")}
-	case "rm", "rmdir", "unlink":
+	case "rm", "rmdir", "unlink", "rimraf":
 		return files{deletes: operands("")}
 	case "cp", "mv", "ln", "install", "rsync", "scp":
 		return f.copied(program, args)
@@ -94,14 +112,22 @@ func after(words []word, prefix string) []word {
 
 // filtered is for the programs whose first operand is a pattern or a program, unless an option gives that.
 func filtered(program string, args []word) files {
-	valued, giveProgram := "A B C e f g m t exclude exclude-dir file glob include regexp type", "e f file regexp"
+	valued := "A B C e f g m t after-context before-context context exclude exclude-dir file glob include max-count regexp type"
+	giveProgram := "e f file regexp"
 	switch program {
+	case "rg":
+		valued += " E M T d j r color encoding iglob max-columns max-depth max-filesize replace sort threads type-not"
 	case "sed", "perl":
+		// The sed of macOS takes -i's suffix as a word of its own, which is usually empty.
+		args = slices.DeleteFunc(slices.Clone(args), func(w word) bool { return w.text == "" })
 		valued, giveProgram = "e f i? I? M? expression file", "e f expression file"
 	case "awk", "gawk":
-		valued = "F f v"
+		valued = "F f i v"
 	case "jq", "yq":
-		valued, giveProgram = "f arg argjson", "f"
+		valued, giveProgram = "f arg argjson indent", "f"
+		if program == "yq" && len(args) > 0 && slices.Contains([]string{"e", "ea", "eval", "eval-all"}, args[0].text) {
+			args = args[1:]
+		}
 	}
 	given, inputs := readAllOptions(args, valued)
 	skip := len(given.values("arg argjson")) // each has a second value
@@ -115,7 +141,7 @@ func filtered(program string, args []word) files {
 		only := slices.DeleteFunc(given.values("g glob include"), func(w word) bool { return strings.HasPrefix(w.text, "!") })
 		named.reads = slices.Concat(inputs, only)
 	}
-	if given.has("i in-place inplace") && slices.Contains([]string{"sed", "perl", "yq"}, program) {
+	if given.has("i in-place inplace") && slices.Contains([]string{"sed", "perl", "yq", "awk", "gawk"}, program) {
 		named.writes = inputs
 	}
 	return named
@@ -181,8 +207,16 @@ func gitFiles(args []word) files {
 			_, operands[i].text, _ = strings.Cut(object.text, ":")
 		}
 		return files{reads: operands}
-	case "add", "diff", "blame":
-		return files{reads: operands}
+	case "grep":
+		return filtered("grep", args[1:])
+	case "add", "diff", "blame", "log":
+		if args[0].text == "log" && !given.has("p patch") || given.has("stat name-only name-status") && !given.has("p patch") {
+			return files{}
+		}
+		excluded := func(w word) bool {
+			return strings.HasPrefix(w.text, ":!") || strings.HasPrefix(w.text, ":^") || strings.HasPrefix(w.text, ":(exclude")
+		}
+		return files{reads: slices.DeleteFunc(operands, excluded)}
 	case "rm", "mv":
 		if !given.has("cached") {
 			return files{deletes: operands}

@@ -30,6 +30,7 @@ type Command struct {
 	Inputs []string
 	// Reads, Writes and Deletes are the files that its redirections name, and those that its arguments name
 	// if it is a well-known program. Reading means showing, copying or sending the content.
+	// Here and in Dir, a variable that the text itself settles is replaced by its values.
 	Reads   []Word
 	Writes  []Word
 	Deletes []Word
@@ -50,7 +51,7 @@ type Redirect struct {
 	Body    string
 	Dynamic bool
 
-	glob bool
+	file word
 }
 
 const (
@@ -76,8 +77,8 @@ func Parse(text string) ([]Command, error) {
 	if len(text) > maxTextBytes {
 		return nil, errTooLong
 	}
-	var f finder
-	f.script(text, syntax.LangBash, scope{dir: new(".")})
+	f := finder{values: map[int][]word{}}
+	f.script(text, syntax.LangBash, scope{dir: new("."), variables: new([]variable)})
 	if f.err != nil {
 		return nil, f.err
 	}
@@ -87,7 +88,9 @@ func Parse(text string) ([]Command, error) {
 // A finder gathers the commands of one text. After its first error it does no more work.
 type finder struct {
 	commands []Command
-	unknowns []string // the source of each expansion that a word stands in for
+	unknowns []string       // the source of each expansion that a word stands in for
+	values   map[int][]word // what some of them may hold, by index
+	nameUses map[string]int
 	work     int
 	depth    int
 	err      error

@@ -97,12 +97,12 @@ func TestParseDescribesACommand(t *testing.T) {
 	commands := mustParse(t, `cd src && curl u | sudo /bin/tee "$f" *.go '*' 2>>log <<< hi`)
 	want := Command{
 		Name: "tee", Program: "/bin/tee", Args: []string{"$f", "*.go", "*"}, Dynamic: true,
-		Redirects: []Redirect{{Op: ">>", FD: "2", Target: "log"}, {Op: "<<<", Body: "hi"}},
+		Redirects: []Redirect{{Op: ">>", FD: "2", Target: "log", file: word{text: "log"}}, {Op: "<<<", Body: "hi"}},
 		Words:     []Word{{Text: "$f", Dynamic: true}, {Text: "*.go", Glob: true}, {Text: "*"}},
 		Dir:       Word{Text: "src"}, Via: []string{"sudo"}, Inputs: []string{"curl"},
 		Writes: []Word{{Text: "log"}, {Text: "$f", Dynamic: true}, {Text: "*.go", Glob: true}, {Text: "*"}},
 	}
-	if diff := cmp.Diff(want, commands[len(commands)-1], cmp.AllowUnexported(Redirect{})); diff != "" {
+	if diff := cmp.Diff(want, commands[len(commands)-1], cmp.AllowUnexported(Redirect{}, word{})); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -110,7 +110,7 @@ func TestParseDescribesACommand(t *testing.T) {
 func TestParseKeepsRedirectionsWithoutAProgram(t *testing.T) {
 	for _, text := range []string{"> f", "x=1 > f", "{ a; } > f", "(cd b; a) > f", "while a; do b; done > f"} {
 		first := mustParse(t, text)[0]
-		if first.Name != "" || first.Dir.Text != "." || !slices.Equal(first.Redirects, []Redirect{{Op: ">", Target: "f"}}) {
+		if first.Name != "" || first.Dir.Text != "." || !slices.Equal(first.Redirects, []Redirect{{Op: ">", Target: "f", file: word{text: "f"}}}) {
 			t.Errorf("Parse(%q) begins with %+v", text, first)
 		}
 	}

@@ -16,6 +16,10 @@ type scope struct {
 	stdin  stdin
 	// moreArgs says that the command gets arguments which are not in the text, as from xargs.
 	moreArgs bool
+	// variables are shared as dir is.
+	variables *[]variable
+	// inBranch says that the command may not run though later ones do, and inChain that it is part of a list with &&.
+	inBranch, inChain bool
 }
 
 // stdin is what a command would read. The zero value is the terminal or a file, which are not ours to look into.
@@ -26,7 +30,7 @@ type stdin struct {
 }
 
 func (s scope) subshell() scope {
-	s.dir = new(*s.dir)
+	s.dir, s.variables = new(*s.dir), new(*s.variables)
 	return s
 }
 
@@ -103,6 +107,7 @@ func (f *finder) statement(stmt *syntax.Stmt, in scope) stdin {
 	if !simple {
 		f.compound(stmt.Cmd, in)
 	}
+	f.assign(stmt.Cmd, in)
 	return stdin{hidden: true}
 }
 
@@ -129,6 +134,14 @@ func (f *finder) simpleCommand(cmd syntax.Command, in scope) (words []word, simp
 
 func (f *finder) compound(cmd syntax.Command, in scope) {
 	before := *in.dir
+	// What is set after && is sure only for the rest of that list.
+	list, _ := cmd.(*syntax.BinaryCmd)
+	chain := list != nil && list.Op == syntax.AndStmt
+	if outer := *in.variables; !chain || !in.inChain {
+		defer func() { *in.variables = outer }()
+	}
+	in.inBranch, in.inChain = in.inBranch || !chain, chain
+	f.loopOver(cmd, in)
 	switch cmd := cmd.(type) {
 	case *syntax.BinaryCmd:
 		if isPipe(cmd) {
@@ -202,8 +215,8 @@ func (f *finder) redirect(r *syntax.Redirect, in *scope) Redirect {
 		input = stdin{text: f.word(r.Word, *in).text, known: true}
 		out.Body, out.Dynamic = f.show(input.text), isDynamic(input.text)
 	default:
-		target := f.describe(f.word(r.Word, *in))
-		out.Target, out.Dynamic, out.glob = target.Text, target.Dynamic, target.Glob
+		out.file = f.word(r.Word, *in)
+		out.Target, out.Dynamic = f.show(out.file.text), isDynamic(out.file.text)
 		if r.Op == syntax.RdrIn {
 			input = stdin{hidden: out.Dynamic}
 		}
@@ -222,6 +235,9 @@ func (f *finder) add(words []word, redirects []Redirect, in scope) {
 		Dir:       f.describe(word{text: *in.dir}),
 		Via:       in.via,
 		Inputs:    in.inputs,
+	}
+	if dirs := f.settle(word{text: *in.dir}); len(dirs) == 1 {
+		command.Dir = f.describe(dirs[0])
 	}
 	for _, name := range slices.Concat(in.via, in.inputs) {
 		f.spend(len(name))

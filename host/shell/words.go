@@ -52,7 +52,10 @@ func (f *finder) describe(w word) Word {
 
 func (f *finder) unknownNode(node syntax.Node, in scope) string {
 	end := min(int(node.End().Offset()), len(in.source))
-	return f.unknown(in.source[min(int(node.Pos().Offset()), end):end])
+	source := in.source[min(int(node.Pos().Offset()), end):end]
+	standIn := f.unknown(source)
+	f.noteValues(node, source, in)
+	return standIn
 }
 
 // expand returns the words that braces make of w. If they are too many to list, it is one unknown word.

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ type wrapper struct {
 	valued   string // take a value
 	inert    string // make it run nothing
 	chdir    string // name the folder to run in
+	verbs    string // if any, it is a wrapper only when one of these is its first operand
 	operands int    // how many arguments come between the options and the command
 }
 
@@ -27,8 +29,16 @@ func wrapperNamed(name string) (wrapper, bool) {
 		return wrapper{valued: "C P S a u argv0 chdir split-string unset", chdir: "C chdir"}, true
 	case "command":
 		return wrapper{inert: "v V"}, true
-	case "builtin", "busybox", "nohup", "noglob", "setsid":
+	case "builtin", "busybox", "nohup", "noglob", "setsid", "shx":
 		return wrapper{}, true
+	case "npx", "bunx", "pnpx", "uvx":
+		return wrapper{valued: "p from package with"}, true
+	case "npm", "pnpm", "yarn", "bundle":
+		return wrapper{verbs: "exec dlx", valued: "C F dir filter package prefix", chdir: "C dir"}, true
+	case "uv", "poetry", "pipenv", "pdm":
+		return wrapper{verbs: "run", valued: "p directory env-file extra group project python with", chdir: "directory"}, true
+	case "parallel":
+		return wrapper{valued: "I N P j n jobs max-args"}, true
 	case "exec":
 		return wrapper{valued: "a"}, true
 	case "time":
@@ -83,6 +93,8 @@ func (f *finder) run(words []word, redirects []Redirect, in scope) {
 		f.commandOption(args, in)
 	case "find":
 		f.find(args, in.subshell())
+	case "git":
+		f.eachSubmodule(args, in.subshell())
 	default:
 		if w, ok := wrapperNamed(name); ok {
 			f.unwrap(name, w, args, redirects, in)
@@ -92,6 +104,14 @@ func (f *finder) run(words []word, redirects []Redirect, in scope) {
 
 func (f *finder) unwrap(name string, w wrapper, args []word, redirects []Redirect, in scope) {
 	given, args := readOptions(args, w.valued)
+	if w.verbs != "" {
+		if len(args) == 0 || !slices.Contains(strings.Fields(w.verbs), args[0].text) {
+			return
+		}
+		var more options
+		more, args = readOptions(args[1:], w.valued)
+		maps.Copy(given, more)
+	}
 	if given.has(w.inert) {
 		return
 	}
@@ -124,7 +144,7 @@ func (f *finder) unwrap(name string, w wrapper, args []word, redirects []Redirec
 			f.code(strings.Join(texts(args), " "), syntax.LangBash, in.subshell())
 			return
 		}
-	case "xargs":
+	case "xargs", "parallel":
 		in.stdin = stdin{}
 		if placeholder, ok := given.get("I J i replace"); ok {
 			args = f.substitute(args, cmp.Or(placeholder, "{}"))
@@ -140,6 +160,21 @@ func (f *finder) commandOption(args []word, in scope) {
 	given, _ := readAllOptions(args, "c command")
 	if code, ok := given.get("c command"); ok {
 		f.code(code, syntax.LangBash, in.subshell())
+	}
+}
+
+func (f *finder) eachSubmodule(args []word, in scope) {
+	for _, verb := range []string{"submodule", "foreach"} {
+		if _, args = readOptions(args, "C c"); len(args) == 0 || args[0].text != verb {
+			return
+		}
+		args = args[1:]
+	}
+	*in.dir = f.unknown(unknownDir)
+	if _, args = readOptions(args, ""); len(args) == 1 {
+		f.code(args[0].text, syntax.LangBash, in)
+	} else {
+		f.run(args, nil, in)
 	}
 }
 

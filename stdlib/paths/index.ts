@@ -13,10 +13,15 @@ export function projectOf(cwd: string): string {
 export function locate(word: ShellWord | string, { cwd, project }: Folders): string | undefined {
   const { text, dynamic } = typeof word === "string" ? { text: word, dynamic: false } : word;
   if (dynamic) {
-    const [, plain, braced, command, rest = ""] = /^\$(?:(\w+)|\{(\w+)\}|\(([\w -]+)\))(\/[^$`{]*)?$/.exec(text) ?? [];
+    // Any process id is as good as another.
+    const simpler = text.replace(/(?<=[\w.-])\$\$/g, "1");
+    if (/^\/[^$`{]*$/.test(simpler) && simpler !== text) return simpler;
+    const form = /^\$(?:(\w+)|\{(\w+)(?::\?|:-(\/[\w/]+))?\}|\(([\w -]+)\))(\/[^$`{]*)?$/;
+    const [, plain, braced, fallback, command, rest = ""] = form.exec(simpler) ?? [];
     const start = new Map([
       ["HOME", homedir()],
-      ["TMPDIR", process.env.TMPDIR],
+      ["TMPDIR", process.env.TMPDIR || fallback],
+      ["mktemp -d", join(tmpdir(), "tmp.XXXXXXXXXX")],
       ["PWD", cwd],
       ["pwd", cwd],
       ["git rev-parse --show-toplevel", project],

@@ -4,6 +4,8 @@ declare module "agoja" {
     session_id: string;
     transcript_path: string;
     cwd: string;
+    /** For a tool call in a run on Codex, where `cwd` is the command's own folder: the conversation's. */
+    session_cwd?: string;
     permission_mode?: PermissionMode;
     /** Set inside a subagent. */
     agent_id?: string;

@@ -66,7 +66,7 @@ declare module "agoja/paths" {
 
   /** The real path of the project that `cwd` belongs to: CLAUDE_PROJECT_DIR, or else the git repository, or else `cwd`. */
   export function projectOf(cwd: string): string;
-  /** The absolute path that a word names, or nothing if it cannot be known. It knows `~`, `$HOME`, `$PWD` and `$TMPDIR`. */
+  /** The absolute path that a word names, or nothing if it cannot be known. It knows `~`, `$HOME`, `$PWD`, `$TMPDIR` and `$(mktemp -d)`. */
   export function locate(word: ShellWord | string, folders: Folders): string | undefined;
   /** What `locate` gives, and for a pattern the files that match it now. */
   export function expand(word: ShellWord, folders: Folders): string[];

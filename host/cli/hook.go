@@ -124,7 +124,7 @@ func answerHook(ctx context.Context, backend string, scripts []string, log *hook
 	command.CheckInstallation(backend)
 	d.Answer = withNotices(d, command.Notices, log)
 	if backend == settings.Codex {
-		return codexReply(e.Name, d.Answer)
+		return codexReply(ctx, config, e.Name, d.Answer)
 	}
 	return claudeReply(e.Name, d.Answer)
 }
@@ -170,8 +170,15 @@ func claudeReply(name string, answer hook.Answer) hookReply {
 	return hookReply{stdout: string(answer.Wire(name))}
 }
 
-func codexReply(name string, answer hook.Answer) hookReply {
+func codexReply(ctx context.Context, config host.Config, name string, answer hook.Answer) hookReply {
 	reply := codex.Outgoing(name, answer)
+	if shell := proc.Getenv(config.Env, "SHELL"); reply.Refusal == "" && answer.Input != nil && shell != "" {
+		procs := proc.NewFamily()
+		defer procs.Close()
+		if err := codex.CheckQuietShell(ctx, procs, shell, config.Dir, config.Env); err != nil {
+			reply.Refusal = "Blocked because a hook's new input could not be applied: " + err.Error()
+		}
+	}
 	if reply.Refusal != "" {
 		return hookReply{stderr: reply.Refusal, status: blockStatus}
 	}

@@ -76,6 +76,16 @@ func TestHookAnswersInTheCLIsFormat(t *testing.T) {
 	if result.Code != 2 || result.Stderr != "not yet\n" {
 		t.Errorf("TaskCompleted: %v", result)
 	}
+
+	// Codex drops an answer that follows a shell's banner, and would run the old input.
+	p.Write("rewrite.ts", `import { on } from "agoja"; on("PreToolUse", () => ({ input: { command: "echo new" } }));`)
+	rewrite := hookEvent(p, "PreToolUse", nil)
+	p.Setenv("SHELL", "bash")
+	agojatest.Contains(t, hookAnswer(t, p, rewrite, "--backend", "codex", "rewrite.ts").Raw, "echo new")
+	p.Setenv("BASH_ENV", p.Write("banner.sh", "echo welcome"))
+	if result = p.RunInput(rewrite, "hook", "--backend", "codex", "rewrite.ts"); result.Code != 2 || !strings.Contains(result.Stderr, "prints text") {
+		t.Errorf("a rewrite after a banner: %v", result)
+	}
 }
 
 func TestHookKeepsStandardOutputForTheAnswer(t *testing.T) {

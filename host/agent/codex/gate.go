@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agoja/host/hook"
+	"agoja/host/proc"
 )
 
 // slowHook is well short of the 30 s after which a model in code mode is told that its script is still running.
@@ -32,7 +33,8 @@ func (c *conversation) answerHook(ctx context.Context, e hook.Event) Reply {
 		p = c.policy
 	})
 	defer c.holdModel(thread)()
-	e = e.With("permission_mode", marshal(p.mode))
+	// The event's cwd is wherever the model chose to run a command, which says nothing of the project.
+	e = e.With("permission_mode", marshal(p.mode)).With("session_cwd", marshal(c.link.Dir))
 	e, unfit := Incoming(c.link.Chain(), c.withMCPName(ctx, thread, e))
 	var answer hook.Answer
 	switch e.Name {
@@ -134,17 +136,21 @@ func (c *conversation) lastObjection(ctx context.Context, p policy, e hook.Event
 	return ""
 }
 
-// checkQuietShell fails if the shell in which Codex runs the relay prints a banner.
-// Codex 0.177.4 ignores an answer that follows one, and would run the old input.
 func (c *conversation) checkQuietShell(ctx context.Context) error {
 	local, err := c.server.call(ctx, "environment/info", object{"environmentId": "local"})
 	if err != nil {
 		return err
 	}
+	return CheckQuietShell(ctx, c.link.Procs, local.Get("shell.path").Str, c.link.Dir, c.link.Env)
+}
+
+// CheckQuietShell fails if the shell in which Codex runs hooks prints a banner.
+// Codex 0.177.4 ignores an answer that follows one, and would run the old input.
+func CheckQuietShell(ctx context.Context, procs *proc.Family, shell, dir string, env []string) error {
 	var output bytes.Buffer
-	cmd := exec.Command(local.Get("shell.path").Str, "-c", "exit")
-	cmd.Dir, cmd.Env, cmd.Stdout = c.link.Dir, c.link.Env, &output
-	if err := c.link.Procs.Run(ctx, cmd); err != nil {
+	cmd := exec.Command(shell, "-c", "exit")
+	cmd.Dir, cmd.Env, cmd.Stdout = dir, env, &output
+	if err := procs.Run(ctx, cmd); err != nil {
 		return err
 	}
 	if len(bytes.TrimSpace(output.Bytes())) > 0 {

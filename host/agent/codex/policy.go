@@ -61,6 +61,9 @@ func newPolicy(o agent.Options) (p policy, err error) {
 			return p, unsupported("Codex cannot honour %s in disallowedTools, since it reads files through the shell; disallow Bash too", reader)
 		}
 	}
+	if own.Get("hostedTools").Bool() && covered(p.deny, "WebSearch") {
+		return p, unsupported("Codex cannot honour WebSearch in disallowedTools with codex.hostedTools, since no hook sees it; set codex.config.web_search to \"disabled\" instead")
+	}
 	return p, nil
 }
 

@@ -14,6 +14,7 @@ for (const [options, message] of [
   [{ agents: {} }, /cannot honour the option agents/],
   [{ allowedTools: ["Edit(src/**)"] }, /cannot honour "Edit\(src/],
   [{ disallowedTools: ["Read"] }, /reads files through the shell/],
+  [{ disallowedTools: ["WebSearch"], codex: { hostedTools: true } }, /cannot honour WebSearch/],
   [{ codex: { sandbx: "read-only" } }, /did you mean "sandbox"/],
   [{ codex: { config: { features: { hooks: false } } } }, /cannot set features.hooks/],
   [{ resume: "01a2d56d-15b4-71a3-b7f7-e1a1c6b88bd6" }, /has no conversation/],

@@ -9,6 +9,7 @@ on("PermissionRequest", (e) => {
   return { allow: true };
 });
 on("PreToolUse", "Read|Bash", (e) => (e.tool_name === "Read" ? { deny: `not ${e.tool_input.file_path}` } : undefined));
+on("PreToolUse", (e) => assert.equal(e.session_cwd, process.cwd()));
 on("Elicitation", (e) => ({ action: "accept", content: { name: `${e.mcp_server_name} ${e.message}` } }));
 for (const name of ["StopFailure", "PreCompact", "PostCompact"]) on(name, () => void log.push(name));
 

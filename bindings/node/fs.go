@@ -54,6 +54,8 @@ func (rt *Runtime) fsModule() goja.Value {
 	}
 	rt.lazy(module, "promises", true, func() any { return rt.Require("fs/promises") })
 	rt.borrow(module, true, "./fs_streams.cjs", "createReadStream", "createWriteStream")
+	rt.borrow(module, true, "./fs_dir.cjs", "exists", "opendir", "opendirSync")
+	rt.assign(module, accessModes()...)
 	return module
 }
 
@@ -63,16 +65,24 @@ func (rt *Runtime) fsPromisesModule() goja.Value {
 		rt.assign(module, o.name, rt.promiseForm(o.op))
 	}
 	rt.borrow(module, true, "./fs_handle.cjs", "open", "glob")
+	rt.lazy(module, "opendir", true, func() any { return rt.member("./fs_dir.cjs", "open") })
 	return module
 }
 
 const copyExclusive = 1
 
+func accessModes() []any { return []any{"F_OK", 0, "X_OK", 1, "W_OK", 2, "R_OK", 4} }
+
 func (rt *Runtime) fsConstants() goja.Value {
-	return rt.object("F_OK", 0, "X_OK", 1, "W_OK", 2, "R_OK", 4, "COPYFILE_EXCL", copyExclusive,
+	constants := rt.object("COPYFILE_EXCL", copyExclusive,
 		"O_RDONLY", os.O_RDONLY, "O_WRONLY", os.O_WRONLY, "O_RDWR", os.O_RDWR, "O_CREAT", os.O_CREATE, "O_EXCL", os.O_EXCL,
 		"O_TRUNC", os.O_TRUNC, "O_APPEND", os.O_APPEND, "O_SYNC", os.O_SYNC, "O_NOFOLLOW", openNoFollow, "O_NONBLOCK", openNonBlock,
 		"S_IFMT", typeMask, "S_IFREG", typeFile, "S_IFDIR", typeDirectory, "S_IFLNK", typeLink)
+	rt.assign(constants, accessModes()...)
+	for i, who := range []string{"OTH", "GRP", "USR"} {
+		rt.assign(constants, "S_IX"+who, 1<<(3*i), "S_IW"+who, 2<<(3*i), "S_IR"+who, 4<<(3*i))
+	}
+	return constants
 }
 
 // encodingOf reads options that are an encoding's name, or an object that may hold one.

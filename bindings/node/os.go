@@ -27,6 +27,8 @@ func (rt *Runtime) osModule() goja.Value {
 		"release", func(args) any { _, release := osRelease(); return release },
 		"totalmem", func(args) any { return memory.TotalMemory() },
 		"freemem", func(args) any { return memory.FreeMemory() },
+		"uptime", func(args) any { uptime, _ := systemLoad(); return uptime.Seconds() },
+		"loadavg", func(args) any { _, load := systemLoad(); return rt.vm.NewArray(load[0], load[1], load[2]) },
 		"tmpdir", rt.tmpdir, "userInfo", rt.userInfo,
 		"homedir", func(args) any {
 			if home := proc.Home(rt.config.Env); home != "" {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/windows"
 )
@@ -73,4 +74,9 @@ func prepareShell(cmd *exec.Cmd, line string) {
 	if line != "" && cmd.Args[0] == "cmd.exe" {
 		cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: `cmd.exe /d /s /c "` + line + `"`}
 	}
+}
+
+// systemLoad has no load averages to give, and gives zeros as Node does.
+func systemLoad() (uptime time.Duration, averages [3]float64) {
+	return windows.DurationSinceBoot(), averages
 }

@@ -46,7 +46,7 @@ export class Query implements sdk.Query {
     if (canUseTool) addCanUseTool(this.#session, canUseTool);
     this.#signal = abortController?.signal;
     this.#signal?.addEventListener("abort", this.#abort);
-    if (this.#signal?.aborted) this.#abort();
+    if (this.#signal?.aborted) this.fail(new AbortError("Operation aborted"));
   }
 
   /** Gives the conversation all the prompts that it will have. */

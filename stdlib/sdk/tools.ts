@@ -1,4 +1,5 @@
 // tool and createSdkMcpServer: as much of an MCP server as serving tools takes.
+import { createRequire } from "node:module";
 import type * as sdk from "@anthropic-ai/claude-agent-sdk";
 import type { ZodType } from "zod";
 import type { RpcMessage, Transport } from "./servers.ts";
@@ -101,8 +102,14 @@ interface ArgumentSchema {
 function argumentSchema({ name, inputSchema = {} }: Definition): ArgumentSchema {
   const describe = (schema: ZodType, what: string) => {
     const converter = schema?.["~standard"]?.jsonSchema;
-    if (!converter) throw new TypeError(`${what} of the tool ${name} must be a schema of "zod" 4.2 or later`);
-    return converter.input({ target: "draft-07" });
+    if (converter) return converter.input({ target: "draft-07" });
+    // zod/mini and zod before 4.2 leave the conversion to their core, which the program must have installed.
+    if (schema?._zod)
+      return createRequire(process.argv[1])("zod/v4/core").toJSONSchema(schema, { target: "draft-7", io: "input" });
+    const advice = schema?._def
+      ? `this one is zod 3's, so install zod 4 or import from "zod/v4"`
+      : "such as z.string()";
+    throw new TypeError(`${what} of the tool ${name} must be a schema of zod 4: ${advice}`);
   };
   if ("~standard" in inputSchema) {
     const whole = inputSchema as unknown as ZodType;

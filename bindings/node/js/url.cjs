@@ -222,4 +222,31 @@ function fileURLToPath(url) {
   return native.fileURLToPath(`${url}`);
 }
 
-module.exports = { URL, URLSearchParams, pathToFileURL, fileURLToPath };
+/** The legacy form of a URL, which may also be a path alone. @param {string} text @param {boolean} [parseQuery] */
+function parse(text, parseQuery) {
+  const whole = tryParse(text);
+  const [, pathname, search, hash] = whole
+    ? ["", whole.pathname, whole.search, whole.hash]
+    : (/^([^?#]*)([^#]*)(.*)$/s.exec(text.trim()) ?? []);
+  const fields = Object.create(null);
+  for (const [name, value] of parseForm(search)) fields[name] = name in fields ? [fields[name], value].flat() : value;
+  const auth = whole?.password ? `${whole.username}:${whole.password}` : whole?.username;
+  // URL drops a port that is the scheme's usual one.
+  const port = whole?.port || /^\w+:\/\/[^/?#]*:(\d+)(?:[/?#]|$)/.exec(text)?.[1];
+  return {
+    protocol: whole?.protocol ?? null,
+    slashes: whole?.href.startsWith(`${whole.protocol}//`) || null,
+    auth: auth ? decodeURIComponent(auth) : null,
+    host: port ? `${whole?.hostname}:${port}` : (whole?.host ?? null),
+    port: port ?? null,
+    hostname: whole?.hostname.replace(/^\[|\]$/g, "") ?? null,
+    hash: hash || null,
+    search: search || null,
+    query: parseQuery ? fields : search.slice(1) || null,
+    pathname: pathname || null,
+    path: pathname + search || null,
+    href: whole?.href ?? text.trim(),
+  };
+}
+
+module.exports = { URL, URLSearchParams, parse, pathToFileURL, fileURLToPath };

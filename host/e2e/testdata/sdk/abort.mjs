@@ -10,3 +10,6 @@ try {
   console.log(error instanceof AbortError, error.message);
   process.exitCode = 3;
 }
+await query({ prompt: "Too late.", options: { abortController } })
+  .next()
+  .catch((error) => console.log(error instanceof AbortError, error.message));

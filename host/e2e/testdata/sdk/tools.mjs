@@ -8,6 +8,7 @@
 ] */
 import { createSdkMcpServer, query, tool } from "@anthropic-ai/claude-agent-sdk";
 import { z } from "zod";
+import * as mini from "zod/mini";
 import { showAll } from "./lib/show.mjs";
 
 const divide = tool(
@@ -17,6 +18,7 @@ const divide = tool(
     a: z.number().min(0).describe("The dividend"),
     b: z.number(),
     unit: z.enum(["m", "cm"]).default("m"),
+    label: mini.optional(mini.string()),
     notes: z.array(z.object({ text: z.string() })).optional(),
   },
   async (input) => {

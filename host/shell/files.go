@@ -119,7 +119,9 @@ func filtered(program string, args []word) files {
 		valued += " E M T d j r color encoding iglob max-columns max-depth max-filesize replace sort threads type-not"
 	case "sed", "perl":
 		// The sed of macOS takes -i's suffix as a word of its own, which is usually empty.
-		args = slices.DeleteFunc(slices.Clone(args), func(w word) bool { return w.text == "" })
+		if at := slices.Index(texts(args), ""); at > 0 && args[at-1].text == "-i" {
+			args = slices.Concat(args[:at], args[at+1:])
+		}
 		valued, giveProgram = "e f i? I? M? expression file", "e f expression file"
 	case "awk", "gawk":
 		valued = "F f i v"
@@ -200,7 +202,7 @@ func gitFiles(args []word) files {
 	if _, args = readOptions(args, "C c git-dir work-tree"); len(args) == 0 {
 		return files{}
 	}
-	given, operands := readAllOptions(args[1:], "")
+	given, operands := readAllOptions(args[1:], "G S author grep")
 	switch args[0].text {
 	case "show", "cat-file":
 		for i, object := range operands {
@@ -209,18 +211,24 @@ func gitFiles(args []word) files {
 		return files{reads: operands}
 	case "grep":
 		return filtered("grep", args[1:])
-	case "add", "diff", "blame", "log":
-		if args[0].text == "log" && !given.has("p patch") || given.has("stat name-only name-status") && !given.has("p patch") {
+	case "add", "blame":
+		return files{reads: withoutExcluded(operands)}
+	case "diff", "log":
+		if !given.has("p u patch patch-with-stat") && (args[0].text == "log" || given.has("stat name-only name-status")) {
 			return files{}
 		}
-		excluded := func(w word) bool {
-			return strings.HasPrefix(w.text, ":!") || strings.HasPrefix(w.text, ":^") || strings.HasPrefix(w.text, ":(exclude")
-		}
-		return files{reads: slices.DeleteFunc(operands, excluded)}
+		return files{reads: withoutExcluded(operands)}
 	case "rm", "mv":
 		if !given.has("cached") {
 			return files{deletes: operands}
 		}
 	}
 	return files{}
+}
+
+// withoutExcluded drops the pathspecs that tell git what to leave out.
+func withoutExcluded(pathspecs []word) []word {
+	return slices.DeleteFunc(pathspecs, func(w word) bool {
+		return strings.HasPrefix(w.text, ":!") || strings.HasPrefix(w.text, ":^") || strings.HasPrefix(w.text, ":(exclude")
+	})
 }

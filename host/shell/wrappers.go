@@ -139,6 +139,12 @@ func (f *finder) unwrap(name string, w wrapper, args []word, redirects []Redirec
 			f.commandOption(args, in)
 			return
 		}
+	case "npx", "bunx", "pnpx":
+		if len(args) > 0 {
+			if at := strings.LastIndexByte(args[0].text, '@'); at > 0 { // the version is no part of the program's name
+				args = slices.Concat([]word{{text: args[0].text[:at]}}, args[1:])
+			}
+		}
 	case "watch":
 		if !given.has("x exec") {
 			f.code(strings.Join(texts(args), " "), syntax.LangBash, in.subshell())

@@ -13,8 +13,8 @@ export function projectOf(cwd: string): string {
 export function locate(word: ShellWord | string, { cwd, project }: Folders): string | undefined {
   const { text, dynamic } = typeof word === "string" ? { text: word, dynamic: false } : word;
   if (dynamic) {
-    // Any process id is as good as another.
-    const simpler = text.replace(/(?<=[\w.-])\$\$/g, "1");
+    // Any process id, or name of a new temporary folder, is as good as another.
+    const simpler = text.replace(/(?<=[\w.-])\$\$/g, "1").replace(/^\$\(mktemp -d ?-?t [\w.-]+\)/, "$(mktemp -d)");
     if (/^\/[^$`{]*$/.test(simpler) && simpler !== text) return simpler;
     const form = /^\$(?:(\w+)|\{(\w+)(?::\?|:-(\/[\w/]+))?\}|\(([\w -]+)\))(\/[^$`{]*)?$/;
     const [, plain, braced, fallback, command, rest = ""] = form.exec(simpler) ?? [];

@@ -225,7 +225,7 @@ function fileURLToPath(url) {
 /** The legacy form of a URL, which may also be a path alone. @param {string} text @param {boolean} [parseQuery] */
 function parse(text, parseQuery) {
   const whole = tryParse(text);
-  const [, pathname, search, hash] = whole
+  const [, pathname = "", search = "", hash] = whole
     ? ["", whole.pathname, whole.search, whole.hash]
     : (/^([^?#]*)([^#]*)(.*)$/s.exec(text.trim()) ?? []);
   const fields = Object.create(null);

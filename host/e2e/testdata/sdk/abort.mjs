@@ -10,6 +10,8 @@ try {
   console.log(error instanceof AbortError, error.message);
   process.exitCode = 3;
 }
-await query({ prompt: "Too late.", options: { abortController } })
-  .next()
-  .catch((error) => console.log(error instanceof AbortError, error.message));
+try {
+  await query({ prompt: "Too late.", options: { abortController } }).next();
+} catch (error) {
+  console.log(error instanceof AbortError, error.message);
+}

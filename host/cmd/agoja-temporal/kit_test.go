@@ -198,11 +198,7 @@ func eventsOf(stderr string, kind event.Kind) (events []event.Event) {
 
 func (m *team) git(dir string, args ...string) string {
 	m.t.Helper()
-	output, err := m.laptop.Command("git", append([]string{"-C", dir, "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...).CombinedOutput()
-	if err != nil {
-		m.t.Fatalf("git %v: %v\n%s", args, err, output)
-	}
-	return strings.TrimSpace(string(output))
+	return m.laptop.Git(append([]string{"-C", dir}, args...)...)
 }
 
 // repository makes one in the folder "the répo", and returns its commit.

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"agoja/host/event"
 	"agoja/host/flow"
+	"agoja/host/phrase"
 )
 
 // Temporal ends a workflow at 10,000 signals or 50 MB of history. These keep all attempts together below that.
@@ -137,9 +137,7 @@ func (r *reporter) add(next item) {
 
 // Emit is an event.Sink. Debug events stay here, since they tell of this machine's set-up.
 func (r *reporter) Emit(e event.Event) {
-	if len(e.Text) > maxItemSize {
-		e.Text = strings.ToValidUTF8(e.Text[:maxItemSize], "") + "…"
-	}
+	e.Text = phrase.Clip(e.Text, maxItemSize)
 	if len(e.Input) > maxItemSize {
 		e.Input = nil
 	}

@@ -43,23 +43,36 @@ func (b *Bench) CaseReload() {
 
 // CaseScriptTests times `agoja test` on tests of a hook, each of which gets a runtime, a folder and a model server.
 func (b *Bench) CaseScriptTests() {
-	w := b.workspace()
-	w.write("many.test.ts", `import assert from "node:assert"; import { on } from "agoja"; import { test } from "agoja/test";
-		on("PreToolUse", () => ({ deny: "no" }));
-		for (let i = 0; i < 200; i++)
-			test("hook " + i, async (t) => assert.ok((await t.hook({ hook_event_name: "PreToolUse", tool_name: "Bash" })).deny));`)
-	b.compare(5, []row{{"200 isolated hook tests", "ms"}}, contender{"agoja", func() []float64 {
-		ms, _ := w.time("", "200 passed", b.agoja, "test", "many.test.ts")
-		return []float64{ms}
-	}})
+	for _, count := range []int{20, 200} {
+		w := b.workspace()
+		w.write("many.test.ts", fmt.Sprintf(`import assert from "node:assert"; import { on } from "agoja"; import { test } from "agoja/test";
+			on("PreToolUse", () => ({ deny: "no" }));
+			for (let i = 0; i < %d; i++)
+				test("hook " + i, async (t) => assert.ok((await t.hook({ hook_event_name: "PreToolUse", tool_name: "Bash" })).deny));`, count))
+		b.compare(5, []row{{fmt.Sprintf("%d isolated hook tests", count), "ms"}}, contender{"agoja", func() []float64 {
+			ms, _ := w.time("", fmt.Sprint(count, " passed"), b.agoja, "test", "many.test.ts")
+			return []float64{ms}
+		}})
+	}
 }
 
-// CaseLoadZod times a whole script that imports zod and checks one value.
-func (b *Bench) CaseLoadZod() {
+// CaseLoad times whole scripts that import a dependency and use it once.
+func (b *Bench) CaseLoad() {
 	w := b.workspace()
-	w.write("zod.mjs", zodHead+`console.log("parsed")`)
-	b.compare(15, []row{{"Start, import zod, parse once", "ms"}}, b.runtimes("zod.mjs", func(command ...string) []float64 {
-		ms, _ := w.time("", "parsed", command...)
-		return []float64{ms}
-	})...)
+	compare := func(work, script string) {
+		w.write("load.mjs", script)
+		b.compare(15, []row{{work, "ms"}}, b.runtimes("load.mjs", func(command ...string) []float64 {
+			ms, _ := w.time("", "loaded", command...)
+			return []float64{ms}
+		})...)
+	}
+	compare("Start, import zod, parse once", zodHead+`console.log("loaded")`)
+	for _, kilobytes := range []int{300, 3000} {
+		var rules strings.Builder
+		for i := 0; rules.Len() < kilobytes*1000; i++ {
+			fmt.Fprintf(&rules, "  rule%d(text) { const words = text.split(' '); return words.length > %[1]d ? words[%[1]d].trim() : text; },\n", i)
+		}
+		w.write("rules.mjs", "export default {\n"+rules.String()+"};")
+		compare(fmt.Sprintf("Start, import a dependency of %d KB", kilobytes), `import rules from "./rules.mjs"; console.log(rules.rule1("is loaded"))`)
+	}
 }

@@ -23,11 +23,14 @@ import (
 func (l *Link) Hook(ctx context.Context, e hook.Event) hook.Answer {
 	ctx, done := l.Context(ctx)
 	defer done()
-	if source := e.Get("source").Str; e.Name == hook.SessionStart && source != "clear" && source != "compact" {
-		return hook.Answer{}
-	}
-	if e.Name == hook.SessionEnd && e.Get("reason").Str != "clear" {
-		return hook.Answer{}
+	if e.Name == hook.SessionStart {
+		switch e.Get("source").Str {
+		case "clear":
+			l.session.lifecycle.end(ctx, l, l.session.ID(), "clear")
+		case "compact":
+		default:
+			return hook.Answer{}
+		}
 	}
 	start := l.session.lifecycle.before(ctx, l, e)
 	if start.Halt != "" {

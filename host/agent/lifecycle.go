@@ -26,7 +26,7 @@ func (c *lifecycle) before(ctx context.Context, l *Link, e hook.Event) hook.Answ
 	if first {
 		c.started = make(chan struct{})
 	}
-	if first || e.Name == hook.UserPromptSubmit {
+	if first || e.Name == hook.UserPromptSubmit || e.Name == hook.SessionStart {
 		c.base = map[string]any{"session_id": e.Get("session_id").Str, "transcript_path": e.Get("transcript_path").Str, "cwd": l.Dir}
 	}
 	c.mu.Unlock()
@@ -63,12 +63,10 @@ func (c *lifecycle) delivered() {
 	c.pending = hook.Answer{}
 }
 
-// end raises SessionEnd, after SessionStart if the conversation had no event to raise that.
-func (c *lifecycle) end(l *Link, id string) {
-	ctx, done := l.Context(context.Background())
-	defer done()
+// end raises SessionEnd for conversation id, after SessionStart if it had no event to raise that.
+func (c *lifecycle) end(ctx context.Context, l *Link, id, reason string) {
 	c.before(ctx, l, hook.NewEvent(hook.SessionEnd, map[string]any{"session_id": id}))
-	l.decide(ctx, l.Chain(), c.event(hook.SessionEnd, "reason", "other"))
+	l.decide(ctx, l.Chain(), c.event(hook.SessionEnd, "reason", reason))
 }
 
 func (c *lifecycle) event(name, field, value string) hook.Event {

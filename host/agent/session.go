@@ -283,7 +283,9 @@ func (s *Session) shutDown() {
 		link := s.link
 		s.opening.Unlock()
 		if link != nil {
-			s.lifecycle.end(link, s.ID())
+			ctx, done := link.Context(context.Background())
+			defer done()
+			s.lifecycle.end(ctx, link, s.ID(), "other")
 		}
 		s.engine.mu.Lock()
 		defer s.engine.mu.Unlock()

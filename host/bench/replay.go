@@ -75,8 +75,7 @@ func replay(mode string) {
 			if id := frame.Get("request.hooks.PreToolUse.0.hookCallbackIds.0"); id.Exists() {
 				callback = id.Raw
 			}
-			r.send(`{"type":"control_response","response":{"subtype":"success","request_id":%s,"response":`+
-				`{"claude_code_version":"2.1.328","hooks_applied":true,"hook_on_failure_supported":true}}}`, frame.Get("request_id").Raw)
+			r.accept(frame)
 		case "user":
 			r.send(`{"type":"system","subtype":"init","session_id":"replayed"}`)
 			r.send(`{"type":"result","subtype":"success","is_error":false,"num_turns":1,"result":%q,"session_id":"replayed",`+
@@ -84,6 +83,11 @@ func replay(mode string) {
 			r.send(`{"type":"system","subtype":"session_state_changed","state":"idle"}`)
 		}
 	}
+}
+
+func (r replayer) accept(request gjson.Result) {
+	r.send(`{"type":"control_response","response":{"subtype":"success","request_id":%s,"response":`+
+		`{"claude_code_version":"2.1.328","hooks_applied":true,"hook_on_failure_supported":true}}}`, request.Get("request_id").Raw)
 }
 
 // turn sends the mode's frames and returns the text of the result.
@@ -121,7 +125,11 @@ func (r replayer) timeHooks(callback string) string {
 func (r replayer) callHook(callback, id string) {
 	r.send(`{"type":"control_request","request_id":%q,"request":{"subtype":"hook_callback","callback_id":%s,"input":{"hook_event_name":`+
 		`"PreToolUse","session_id":"replayed","cwd":"/","tool_name":"Bash","tool_input":{"command":"git push"},"tool_use_id":%[1]q}}}`, id, callback)
-	if answer := r.read(); !strings.Contains(answer.Raw, `"permissionDecision":"deny"`) {
+	answer := r.read()
+	for ; answer.Get("type").Str == "control_request"; answer = r.read() {
+		r.accept(answer)
+	}
+	if !strings.Contains(answer.Raw, `"permissionDecision":"deny"`) {
 		check(fmt.Errorf("the hook did not deny: %s", answer.Raw))
 	}
 }

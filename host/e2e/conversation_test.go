@@ -64,8 +64,13 @@ for await (const m of turn) if (m.type === "stream_event" && m.event.type === "c
 assert.deepEqual([deltas, (await turn).text], [["ab", "cd", "ef"], "abcdef"]);
 await s.send(["look", { type: "image", path: "pic é.png" }]);
 await s.send("pid"); await s.send("pid");
+const ended: string[] = [];
+s.on("SessionEnd", (e) => { ended.push(e.reason, e.session_id); });
+const cleared = await s.send("/clear", { expand: true });
 await s.close(); await s.close();
-assert.deepEqual(events, ["SessionStart", ...Array(6).fill(["UserPromptSubmit", "Stop"]).flat(), "SessionEnd"]);
+assert.deepEqual(events, ["SessionStart", ...Array(6).fill(["UserPromptSubmit", "Stop"]).flat(), "SessionEnd", "SessionStart", "SessionEnd"]);
+assert.deepEqual(ended, ["clear", one.sessionId, "other", cleared.sessionId]);
+assert.notEqual(cleared.sessionId, one.sessionId);
 await rejects(s.send("late"), "closed");`)
 	last := p.Model.Last()
 	agojatest.Contains(t, p.Model.Requests()[0].Body, "START-CONTEXT")

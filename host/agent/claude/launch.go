@@ -250,8 +250,9 @@ func callbacks(chain hook.Chain) object {
 	const timeoutSeconds = 2_000_000
 	hooks := object{}
 	for _, event := range hook.Events() {
-		// PermissionRequest would race can_use_tool, which serves it.
-		if event == hook.PermissionRequest || onDemand(event) && len(chain.Handlers(event)) == 0 {
+		// PermissionRequest would race can_use_tool, which serves it. With a SessionEnd
+		// callback every exit would take 1.5 s longer, so the session raises that itself.
+		if event == hook.PermissionRequest || event == hook.SessionEnd || onDemand(event) && len(chain.Handlers(event)) == 0 {
 			continue
 		}
 		callback := object{"hookCallbackIds": []string{event}, "timeout": timeoutSeconds}

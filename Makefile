@@ -33,8 +33,9 @@ demo: build packages
 		PATH="$(NPM_BIN):$$PATH" AGOJA_CLAUDE="$(NPM_BIN)/claude" AGOJA_CODEX="$(NPM_BIN)/codex" \
 		"$(CURDIR)/agoja" run "$(CURDIR)/examples/$(EXAMPLE).ts" --mock "$(CURDIR)/examples/replies/$(EXAMPLE).json"
 
+# The tests often wait for a CLI, so more of them run at once than a small machine has cores.
 test: packages
-	$(GO_TEST) -timeout 15m ./...
+	$(GO_TEST) -timeout 15m -parallel 4 ./...
 
 # This and bench-temporal also need the temporal command, on PATH or in .tools/temporal/bin. The tests mostly wait, so all run at once.
 test-temporal: packages
@@ -42,7 +43,7 @@ test-temporal: packages
 
 # The same proofs as `test`, with their large counts.
 soak: packages
-	AGOJA_SOAK=1 CGO_ENABLED=0 go test -count=1 -timeout 120m ./...
+	AGOJA_SOAK=1 CGO_ENABLED=0 go test -count=1 -timeout 120m -parallel 4 ./...
 
 lint: lint-js lint-go vet
 
@@ -64,7 +65,8 @@ format: packages golangci-lint
 
 # For example: make bench BENCH='-run hook -rounds 50'
 bench: build packages
-	@cd host/bench && npm install --silent --include=dev --ignore-scripts && cd node_modules/bun && node install.js
+	@cd host/bench && npm install --silent --include=dev --ignore-scripts && \
+		{ node_modules/.bin/bun --version >/dev/null 2>&1 || (cd node_modules/bun && node install.js); }
 	go run ./host/bench -agoja ./agoja $(BENCH)
 
 bench-temporal: packages

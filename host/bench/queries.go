@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"path/filepath"
 	"strconv"
 
@@ -8,12 +9,14 @@ import (
 )
 
 // queries returns the contenders for count queries, width at once, to a model that takes delayMs.
-// Their figures are the milliseconds beyond the model's own, divided by share, and the host's peak memory.
+// Their figures are the milliseconds beyond the model's own, divided by share, and then those that the program prints.
 func (b *Bench) queries(count, width, delayMs int, share float64) []contender {
 	w := b.workspace(mockmodel.Reply{Echo: true, DelayMs: delayMs, Forever: true})
 	return b.runtimes("queries.mjs", func(command ...string) []float64 {
 		ms, stdout := w.time("", "", append(command, strconv.Itoa(count), strconv.Itoa(width))...)
-		return []float64{(ms - float64(count/width*delayMs)) / share, must(strconv.ParseFloat(stdout, 64))}
+		var printed []float64
+		check(json.Unmarshal([]byte(stdout), &printed))
+		return append([]float64{(ms - float64(count/width*delayMs)) / share}, printed...)
 	})
 }
 
@@ -27,7 +30,12 @@ func (b *Bench) CaseLoop() {
 
 // CaseFanOut keeps four questions going at once.
 func (b *Bench) CaseFanOut() {
-	b.compare(3, []row{{"40 queries, 4 at once, with a 2 s model: time beyond the model's own", "s"}}, b.queries(40, 4, 2000, 1000)...)
+	b.compare(2, []row{
+		{"40 queries, 4 at once, with a 2 s model: time beyond the model's own", "s"},
+		{"Host's peak memory in that run", "MB"},
+		{"Host's CPU time in that run", "s"},
+		{"The CLIs' CPU time in that run", "s"},
+	}, b.queries(40, 4, 2000, 1000)...)
 }
 
 // CaseOneQuery is a whole short program. The bare CLI is the floor.

@@ -1,4 +1,5 @@
-// queries.mjs COUNT WIDTH: asks a model that echoes, checks each answer, and prints the host's peak memory in MB.
+// queries.mjs COUNT WIDTH: asks a model that echoes, checks each answer, and prints the host's peak memory
+// in MB, its own CPU time in seconds, and that of the CLIs that have exited.
 import { readFileSync } from "node:fs";
 import { query } from "@anthropic-ai/claude-agent-sdk";
 
@@ -20,4 +21,7 @@ await Promise.all(Array.from({ length: width }, worker));
 
 // The kernel's usual account of a process's peak includes its children, which would be the CLI.
 const peak = readFileSync("/proc/self/status", "utf8").match(/VmHWM:\s*(\d+)/);
-process.stdout.write(String(Number(peak?.[1]) / 1024));
+const ticks = readFileSync("/proc/self/stat", "utf8").split(") ")[1].split(" ").slice(11, 15).map(Number);
+process.stdout.write(
+  JSON.stringify([Number(peak?.[1]) / 1024, (ticks[0] + ticks[1]) / 100, (ticks[2] + ticks[3]) / 100]),
+);

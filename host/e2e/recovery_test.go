@@ -118,6 +118,7 @@ func TestUntrustedFolder(t *testing.T) {
 
 	r := p.Run("run", "x.ts")
 	agojatest.Contains(t, r.Stderr, "not trusted", ".claude/settings.json", ".mcp.json", "--trust")
+	agojatest.Contains(t, p.Run("run", "x.ts", "--", `{"cwd": "..", "additionalDirectories": ["."]}`).Stderr, "not trusted")
 	p.MustRun("run", "x.ts", "--", `{"settingSources": ["user"]}`)
 	if r.Code != 1 || ran() != 0 {
 		t.Fatalf("the folder's hook ran without consent:\n%s", r)

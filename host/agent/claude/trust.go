@@ -36,10 +36,22 @@ func (s *trustStore) check(ctx context.Context, link *agent.Link) error {
 	if link.Trusted || link.Options.Has("settingSources") {
 		return nil
 	}
-	dir, err := filepath.EvalSymlinks(link.Dir)
-	if err != nil {
-		return err
+	// The CLI loads skills and plugins from the additional folders too.
+	for _, folder := range append([]string{link.Dir}, link.Options.Strings("additionalDirectories")...) {
+		dir, err := filepath.EvalSymlinks(proc.Resolve(link.Options.BaseDir, folder))
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err == nil {
+			err = s.checkFolder(ctx, link, dir)
+		}
+		if err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+func (s *trustStore) checkFolder(ctx context.Context, link *agent.Link, dir string) error {
 	files := activeFiles(dir, proc.Home(link.UserEnv))
 	if len(files) == 0 {
 		return nil

@@ -21,7 +21,7 @@ func Corpus(configDir string, count int) error {
 	}
 	toolList, skills, system := "["+strings.Join(tools, ",")+"]", Quote(prose(random, 6500)), Quote(prose(random, 11_000))
 	for n := range count {
-		w := New(n+1, fmt.Sprintf("/work/project-%d", n%30))
+		w := New(n+1, fmt.Sprintf("/code/project-%d", n%30))
 		w.Time = w.Time.Add(time.Duration(n) * 60 * 24 * time.Hour / time.Duration(count))
 		prompt := prose(random, 80)
 		w.Prompt(prompt)
@@ -43,7 +43,7 @@ func Corpus(configDir string, count int) error {
 
 // Giant writes one conversation of at least size bytes that is all messages.
 func Giant(configDir string, size int) error {
-	random, w := rand.New(rand.NewPCG(3, 4)), New(0, "/work/giant")
+	random, w := rand.New(rand.NewPCG(3, 4)), New(0, "/code/giant")
 	w.Prompt("keep going")
 	for written := 0; written < size; {
 		for w.Len() < min(size, 4<<20) {

@@ -130,11 +130,6 @@ func optional(text *string) any {
 	return *text
 }
 
-func isArray(value goja.Value) bool {
-	object, ok := value.(*goja.Object)
-	return ok && object.ClassName() == "Array"
-}
-
 // A messageStream reads a conversation a batch at a time, off the loop.
 type messageStream struct {
 	ctx  context.Context

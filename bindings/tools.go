@@ -92,7 +92,7 @@ func (s *Script) encodeBytes(holder goja.Value, args ...goja.Value) (goja.Value,
 
 // customTools reads the option of that name.
 func (s *Script) customTools(value goja.Value) func() []agent.Tool {
-	if list, ok := value.(*goja.Object); !ok || !jsjson.IsArray(list) {
+	if !isArray(value) {
 		s.refuse("option customTools must be an array of tools, not %s", s.sketch(value))
 	}
 	var given []scriptTool

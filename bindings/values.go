@@ -57,6 +57,11 @@ func absent(value goja.Value) bool {
 	return value == nil || goja.IsUndefined(value) || goja.IsNull(value)
 }
 
+func isArray(value goja.Value) bool {
+	object, ok := value.(*goja.Object)
+	return ok && jsjson.IsArray(object)
+}
+
 func truthy(value goja.Value) bool { return value != nil && value.ToBoolean() }
 
 // text returns an argument that must be a string.

@@ -127,7 +127,7 @@ func (j *Journal) take(call *flow.Call, trail *trail, request Request, live RunF
 		if m.Type != "stream_event" {
 			turn.messages = append(turn.messages, m.JSON)
 		}
-		if m.Type == "assistant" && !here.Answered && gjson.GetBytes(m.JSON, "message.model").Str != "<synthetic>" {
+		if !here.Answered && m.FromModel() {
 			here.Answered = true
 			flow.AddNote(ctx, markNote, here)
 		}
@@ -192,8 +192,8 @@ func scriptToolsIn(m Message, o Options) (names []string) {
 	if m.Type != "assistant" || o.Tools == nil && o.SDK == nil {
 		return nil
 	}
-	for _, name := range gjson.GetBytes(m.JSON, `message.content.#(type=="tool_use")#.name`).Array() {
-		server, tool, _ := strings.Cut(strings.TrimPrefix(name.Str, "mcp__"), "__")
+	for _, block := range m.ToolBlocks() {
+		server, tool, _ := strings.Cut(strings.TrimPrefix(block.Get("name").Str, "mcp__"), "__")
 		if tool != "" && (server == ToolServer || o.SDK != nil && o.SDK.Servers != nil && o.SDK.Servers()[server] != nil) {
 			names = append(names, tool)
 		}

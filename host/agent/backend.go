@@ -3,14 +3,10 @@
 package agent
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"os"
-	"unsafe"
-
-	"github.com/tidwall/gjson"
 )
 
 // A Backend speaks one CLI's protocol. It serves one Engine, from any goroutine.
@@ -66,38 +62,6 @@ func CanWriteIn(dir string) error {
 		return err
 	}
 	return errors.Join(probe.Close(), os.Remove(probe.Name()))
-}
-
-// A Message is one of the CLI's messages, in the official SDK's shape.
-type Message struct {
-	Type string
-	JSON json.RawMessage
-	// Replayed says that the message comes from a journal.
-	Replayed bool
-}
-
-// Fields returns the message for reading with gjson, without a copy: messages are large and never change.
-func (m Message) Fields() gjson.Result {
-	return gjson.Parse(unsafe.String(unsafe.SliceData(m.JSON), len(m.JSON)))
-}
-
-// ToolBlocks returns the message's tool_use and tool_result blocks.
-func (m Message) ToolBlocks() (blocks []gjson.Result) {
-	// Most bytes of most messages are text, which a search for a rare first byte skips many times faster than a parser.
-	if m.Type != "assistant" && m.Type != "user" || !bytes.Contains(m.JSON, []byte(`_use"`)) && !bytes.Contains(m.JSON, []byte(`_result"`)) {
-		return nil
-	}
-	for _, block := range m.Fields().Get("message.content").Array() {
-		if kind := block.Get("type").Str; kind == "tool_use" || kind == "tool_result" {
-			blocks = append(blocks, block)
-		}
-	}
-	return blocks
-}
-
-// FromModel reports whether the model wrote the message, rather than the CLI in its name.
-func (m Message) FromModel() bool {
-	return m.Type == "assistant" && (!bytes.Contains(m.JSON, []byte("<synthetic>")) || m.Fields().Get("message.model").Str != "<synthetic>")
 }
 
 // A Request is one turn on its way to a backend.

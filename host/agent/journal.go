@@ -75,7 +75,7 @@ func (j *Journal) Record(ctx context.Context, request *Request, live RunFunc) Ru
 		if marks := marksIn(call.Notes()); len(marks) > 0 && marks[len(marks)-1].Over {
 			j.skipTo(trail, marks[len(marks)-1])
 		}
-		for _, message := range turn.messages {
+		for _, message := range slices.Concat(call.Parts(), turn.messages) {
 			request.Emit(Message{Type: gjson.GetBytes(message, "type").Str, JSON: message, Replayed: true})
 		}
 		if turn.Result.Replayed = true; turn.Error != nil {
@@ -124,9 +124,7 @@ func (j *Journal) take(call *flow.Call, trail *trail, request Request, live RunF
 	}
 	request.Emit = func(m Message) {
 		mu.Lock()
-		if m.Type != "stream_event" {
-			turn.messages = append(turn.messages, m.JSON)
-		}
+		turn.add(m, call)
 		if !here.Answered && m.FromModel() {
 			here.Answered = true
 			flow.AddNote(ctx, markNote, here)
@@ -193,7 +191,7 @@ func scriptToolsIn(m Message, o Options) (names []string) {
 		return nil
 	}
 	for _, block := range m.ToolBlocks() {
-		server, tool, _ := strings.Cut(strings.TrimPrefix(block.Get("name").Str, "mcp__"), "__")
+		server, tool, _ := strings.Cut(strings.TrimPrefix(block.Name, "mcp__"), "__")
 		if tool != "" && (server == ToolServer || o.SDK != nil && o.SDK.Servers != nil && o.SDK.Servers()[server] != nil) {
 			names = append(names, tool)
 		}

@@ -45,7 +45,7 @@ type Pipe struct {
 	writing bool
 }
 
-// Start starts cmd. receive gets each line that is a JSON object, in order, and
+// Start starts cmd. receive gets each line, in order, and may keep it. It
 // must not block; an error from it ends the process. stderr gets a copy of the CLI's.
 func (p *Pipe) Start(procs *proc.Family, cmd *exec.Cmd, stderr io.Writer, receive func(line []byte) error) error {
 	p.gone, p.waiting, p.serving = make(chan struct{}), map[int64]chan gjson.Result{}, map[string]context.CancelFunc{}
@@ -65,29 +65,25 @@ func (p *Pipe) Start(procs *proc.Family, cmd *exec.Cmd, stderr io.Writer, receiv
 		stdout.Close()
 		return p.Errorf(CodeCLINotFound, "cannot start %s: %v", p.Title, err)
 	}
-	go p.read(stdout, receive)
+	go p.read(&proc.Output{File: stdout}, receive)
 	return nil
 }
 
-// ErrNotAMessage is what receive returns for JSON that is not of its protocol.
+// ErrNotAMessage is what receive returns for a line that is not whole JSON of its protocol.
 var ErrNotAMessage = errors.New("it printed a line that is not one of its messages")
 
-func (p *Pipe) read(stdout *os.File, receive func([]byte) error) {
+func (p *Pipe) read(stdout *proc.Output, receive func([]byte) error) {
 	defer close(p.gone)
 	swept := make(chan struct{})
 	go func() {
 		defer close(swept)
 		<-p.child.Done()
 		p.child.Stop() // a CLI that was killed leaves its commands running
-		_ = stdout.SetReadDeadline(time.Now().Add(proc.Grace))
+		stdout.WriterEnded()
 	}()
 	fault := proc.ReadLines(stdout, func(line []byte) error {
 		p.touch()
-		err := ErrNotAMessage
-		if line[0] == '{' && gjson.ValidBytes(line) {
-			err = receive(line)
-		}
-		if err != nil {
+		if err := receive(line); err != nil {
 			return fmt.Errorf("%w: %.200q", err, line)
 		}
 		return nil

@@ -7,13 +7,36 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"agoja/host/flow"
 )
 
 // recordedTurn is a turn's outcome in the journal. Its messages are spliced in and
 // cut out as they are, since they may be large and the backend has checked them.
 type recordedTurn struct {
 	turnOutcome
+	// messages follow those that the call holds as parts, and held counts their bytes.
 	messages []json.RawMessage
+	held     int
+}
+
+// maxHeld is how much of a turn's messages waits for its outcome. Most turns stay below it, and take one record.
+const maxHeld = 256 << 10
+
+func (t *recordedTurn) add(m Message, call *flow.Call) {
+	if m.Type == "stream_event" {
+		return
+	}
+	t.messages = append(t.messages, m.JSON)
+	if m.Type != "result" { // which the outcome would have to store again
+		t.held += len(m.JSON)
+	}
+	if t.held > maxHeld {
+		for _, message := range t.messages {
+			call.AddPart(message)
+		}
+		t.messages, t.held = nil, 0
+	}
 }
 
 type turnOutcome struct {

@@ -2,10 +2,8 @@ package agent
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -202,11 +200,10 @@ func (t *Turn) observe(m Message) {
 		t.progressed.Store(true)
 	}
 	for _, block := range m.ToolBlocks() {
-		// The ids are cloned so that an event which is kept does not keep the whole message.
-		if block.Get("type").Str == "tool_use" {
-			t.report(event.Event{Kind: event.ToolCall, Tool: strings.Clone(block.Get("name").Str), ToolUseID: strings.Clone(block.Get("id").Str), Input: json.RawMessage(block.Get("input").Raw)})
+		if block.IsResult {
+			t.report(event.Event{Kind: event.ToolResult, ToolUseID: block.ID, Failed: block.Failed})
 		} else {
-			t.report(event.Event{Kind: event.ToolResult, ToolUseID: strings.Clone(block.Get("tool_use_id").Str), Failed: block.Get("is_error").Bool()})
+			t.report(event.Event{Kind: event.ToolCall, Tool: block.Name, ToolUseID: block.ID, Input: block.Input})
 		}
 	}
 }

@@ -214,6 +214,27 @@ func TestFlowReplayGivesMessagesAndState(t *testing.T) {
 	agojatest.Contains(t, resumed.Stderr, "skips recorded calls to the script's tool note")
 }
 
+func TestFlowReplaysALongTurnWhole(t *testing.T) {
+	for _, backend := range []string{"claude", "codex"} {
+		t.Run(backend, func(t *testing.T) {
+			answer := strings.Repeat("a \"long\" answer, é\n", 30_000) + "end"
+			p := newFlowProject(t, mockmodel.When("long", mockmodel.Tool("mcp__agoja__note", map[string]any{}), mockmodel.Text(answer)))
+			p.Write("main.mjs", `
+				import { createHash } from "node:crypto";
+				import { query, tool } from "agoja";
+				const turn = query("long", { backend: "`+backend+`", customTools: [tool("note", "Notes", { type: "object" }, () => "ok")] });
+				const all = createHash("sha256");
+				for await (const m of turn) all.update(JSON.stringify(m));
+				const { text, message } = await turn;
+				console.log(text.length, message.result === text, all.digest("hex"));`)
+			live := p.MustRun("run", "main.mjs").Stdout
+			agojatest.Contains(t, live, "570003 true ")
+			p.Setenv("AGOJA_"+strings.ToUpper(backend), p.Path("no-cli"))
+			p.prints("run main.mjs --resume", strings.TrimSpace(live))
+		})
+	}
+}
+
 func TestFlowBudgetCountsTurnsInFlight(t *testing.T) {
 	costly := mockmodel.Bash("true")
 	costly.Usage = &mockmodel.Usage{OutputTokens: 20_000} // $0.30 on this model

@@ -6,6 +6,7 @@ package flow
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"strconv"
 
@@ -23,6 +24,7 @@ type Call struct {
 	late bool
 	// landed, if set, is closed when a call that Drain waits for is over.
 	landed chan struct{}
+	parts  []json.RawMessage
 }
 
 // Begin gives a call its place in the run. It must be called in the script's
@@ -156,6 +158,9 @@ func (c *Call) replayInto(result any) error {
 	done, err := run.journal.read(n.ended)
 	if err == nil && done.Value != nil {
 		err = decodeValue(run.unseal(done.Value), result)
+	}
+	if err == nil {
+		err = c.readParts()
 	}
 	if err != nil {
 		return run.halt(fmt.Errorf("cannot replay a recorded %s: %w", n.kind, err))

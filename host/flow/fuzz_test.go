@@ -40,6 +40,7 @@ func FuzzJournal(f *testing.F) {
 "op":"spend","id":2,"costUsd":1}`,
 		`"op":"begin","id":1,"kind":"run"}`,
 		`"op":"end","status":"waiting"}`,
+		`"op":"part"}` + "\n" + `"op":"part","id":7}`,
 		`"op":"done","size":9223372036854775807,"value":1}`,
 		`"op":"done"}` + "\n" + `"op":"replay"}` + "\n" + `"op":"retire","ids":[0]}`,
 	} {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -19,6 +20,8 @@ const (
 	lockName    = "lock"
 	// maxUnkept is how much waits in memory for the run to become worth a journal.
 	maxUnkept = 4 << 20
+	// worthAWrite is the size from which a value is written by itself rather than copied.
+	worthAWrite = 64 << 10
 )
 
 // A journal appends records to a run's file. Until keep is called it leaves
@@ -40,6 +43,8 @@ type journal struct {
 
 	syncing sync.Mutex
 	synced  int64
+	// syncingAhead is set while syncSoon is at work.
+	syncingAhead atomic.Bool
 }
 
 // lockRun takes the lock that says a process is working on the run in dir.
@@ -94,6 +99,7 @@ func (j *journal) keep() error {
 	if j.kept = true; j.lost != nil {
 		return j.fail(j.lost)
 	}
+	defer j.syncSoon() // the first one is the slowest, and need not hold up the first call
 	return j.flush()
 }
 
@@ -119,9 +125,9 @@ func (j *journal) append(r record) error {
 	}
 	j.pending = fmt.Appendf(j.pending, sumFormat, j.end.sum)
 	for _, part := range parts {
-		if len(part) < maxUnkept {
+		if len(part) < worthAWrite || j.file == nil && len(part) < maxUnkept {
 			j.pending = append(j.pending, part...)
-		} else if err := errors.Join(j.flush(), j.write(part)); err != nil { // it is too large to be worth copying
+		} else if err := errors.Join(j.flush(), j.write(part)); err != nil {
 			return j.err
 		}
 	}
@@ -160,16 +166,17 @@ func (j *journal) create() error {
 	if err := os.MkdirAll(j.dir, 0o700); err != nil {
 		return err
 	}
-	if err := j.open(os.O_CREATE | os.O_EXCL); err != nil {
-		return err
-	}
+	return j.open(os.O_CREATE | os.O_EXCL)
+}
+
+// syncFolders puts the journal's name on disk.
+func (j *journal) syncFolders() {
 	for _, name := range []string{j.dir, filepath.Dir(j.dir)} {
 		if dir, err := os.Open(name); err == nil {
 			_ = dir.Sync() // not every system can sync a folder
 			_ = dir.Close()
 		}
 	}
-	return nil
 }
 
 func (j *journal) fail(err error) error {
@@ -195,13 +202,29 @@ func (j *journal) sync() error {
 	if err != nil || !kept || j.synced >= wanted {
 		return err
 	}
+	if j.synced == 0 {
+		j.syncFolders()
+	}
 	if err := file.Sync(); err != nil {
 		j.mu.Lock()
 		defer j.mu.Unlock()
 		return j.fail(err)
 	}
+	if size-j.synced >= worthAWrite {
+		uncache(file, size)
+	}
 	j.synced = size
 	return nil
+}
+
+// syncSoon starts on what the next sync would otherwise have to wait for.
+func (j *journal) syncSoon() {
+	if j.syncingAhead.CompareAndSwap(false, true) {
+		go func() {
+			defer j.syncingAhead.Store(false)
+			_ = j.sync() // a failure halts the run
+		}()
+	}
 }
 
 // read returns a record of an earlier attempt.

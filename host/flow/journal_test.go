@@ -53,7 +53,7 @@ func TestOtherDamageIsRefusedAndLeftAlone(t *testing.T) {
 		strings.Replace(whole, lines[2], "", 1):                 "line 3 is damaged",
 		strings.Replace(whole, lines[2], "junk\n", 1):           "line 3 is damaged",
 		strings.Replace(whole, lines[2], "{}\n", 1):             "line 3 is damaged",
-		strings.Replace(whole, `"version":1`, `"version":2`, 1): "upgrade agoja",
+		strings.Replace(whole, `"version":2`, `"version":3`, 1): "upgrade agoja",
 	} {
 		r.rewrite([]byte(text))
 		_, err := r.store.Open(context.Background(), r.config)

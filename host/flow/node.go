@@ -64,6 +64,7 @@ type node struct {
 	closedWell   bool
 	retired      bool
 	begun, ended span
+	parts        []span
 	notes        []Note
 	// overlapped marks a scope in which things ran at once, so the order of its children means little.
 	overlapped bool

@@ -18,12 +18,14 @@ import (
 )
 
 // formatVersion is the journal format that this build writes, and the newest that it reads.
-const formatVersion = 1
+// Format 1 is the same, but has no opPart.
+const formatVersion = 2
 
 // The operations that a record can hold.
 const (
 	opAttempt = "attempt" // a process took up the run: Version, Settings
 	opBegin   = "begin"   // a call or scope, again if it goes on later: ID, Parent, Kind, Key, Name, Request, ...
+	opPart    = "part"    // ID, Value: a piece of the outcome of its latest beginning
 	opDone    = "done"    // ID, Value, Failure
 	opClose   = "close"   // the scope ID ended, with Failure if it failed; replay has no use for it
 	opPause   = "pause"   // ID stopped at a budget, and goes on in a later attempt

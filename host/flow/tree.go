@@ -46,10 +46,12 @@ func (t *tree) apply(r *record, at span) error {
 		if n.parent == nil {
 			return errors.New("it names no call")
 		}
-		n.key, n.begun, n.since, n.items = r.Key, at, r.Since, r.Items
+		n.key, n.begun, n.parts, n.since, n.items = r.Key, at, nil, r.Since, r.Items
 		n.outcome, n.retired, n.closedWell, n.concurrent = unfinished, false, false, r.Concurrent
 		t.latest = append(t.latest, n)
 		n.parent.overlapped = n.parent.overlapped || r.Concurrent
+	case opPart:
+		n.parts = append(n.parts, at)
 	case opDone:
 		n.ended, n.outcome = at, succeeded
 		if r.Failure != nil {

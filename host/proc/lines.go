@@ -18,30 +18,28 @@ const MaxLine = 1 << 30
 // ending, until r ends or handle fails. handle may keep the line. A last line
 // with no newline is passed on too.
 func ReadLines(r io.Reader, handle func(line []byte) error) error {
-	reader := bufio.NewReaderSize(r, 64<<10)
-	var pieces [][]byte
-	for size := 0; ; {
-		piece, err := reader.ReadSlice('\n')
-		if size += len(piece); size > MaxLine {
-			return fmt.Errorf("a line of output is longer than %d MB", MaxLine>>20)
+	lines := bufio.NewScanner(r)
+	lines.Buffer(make([]byte, 16<<10), MaxLine)
+	searched := 0 // bufio.ScanLines would search a long line from its start after every read
+	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		from := searched
+		if searched = len(data); !atEOF && bytes.IndexByte(data[from:], '\n') < 0 {
+			return 0, nil, nil
 		}
-		if errors.Is(err, bufio.ErrBufferFull) {
-			pieces = append(pieces, bytes.Clone(piece))
-			continue
-		}
-		line := bytes.TrimSpace(bytes.Join(append(pieces, piece), nil))
-		pieces, size = nil, 0
-		if len(line) > 0 {
-			if err := handle(line); err != nil {
+		searched = 0
+		return bufio.ScanLines(data, atEOF)
+	})
+	for lines.Scan() {
+		if line := bytes.TrimSpace(lines.Bytes()); len(line) > 0 {
+			if err := handle(bytes.Clone(line)); err != nil {
 				return err
 			}
 		}
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
 	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("a line of output is longer than %d MB", MaxLine>>20)
+	}
+	return lines.Err()
 }
 
 // A Tail is a writer that keeps only the end of what it is given, for error messages.

@@ -15,14 +15,15 @@ func listProcesses(marker string) []listing {
 	}
 	defer dir.Close()
 	names, _ := dir.Readdirnames(-1)
-	_, born, _ := readStat("self")
+	buffer := make([]byte, 1024)
+	_, born, _ := readStat("self", buffer)
 	var all []listing
 	for _, name := range names {
 		pid, err := strconv.Atoi(name)
 		if err != nil || pid == os.Getpid() {
 			continue
 		}
-		if p, started, alive := readStat(name); alive && started >= born {
+		if p, started, alive := readStat(name, buffer); alive && started >= born {
 			environ, _ := os.ReadFile("/proc/" + name + "/environ")
 			p.pid, p.marked = pid, bytes.Contains(environ, []byte(marker))
 			all = append(all, p)
@@ -33,18 +34,21 @@ func listProcesses(marker string) []listing {
 
 // readStat reads /proc/NAME/stat (see proc(5)). It runs for every process of the
 // machine, hence the bare system calls.
-func readStat(name string) (p listing, started uint64, alive bool) {
+func readStat(name string, buffer []byte) (p listing, started uint64, alive bool) {
 	fd, err := syscall.Open("/proc/"+name+"/stat", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 	if err != nil {
 		return p, 0, false
 	}
-	var buffer [1024]byte
-	n, _ := syscall.Read(fd, buffer[:])
+	n, _ := syscall.Read(fd, buffer)
 	_ = syscall.Close(fd)
 	stat := buffer[:max(n, 0)]
 	const state, parent, group, threads, startTime = 0, 1, 2, 17, 19 // counted from after the name
-	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-	if len(fields) <= startTime {
+	var fields [startTime + 1][]byte
+	rest := stat[min(bytes.LastIndexByte(stat, ')')+len(") "), len(stat)):]
+	for i := range fields {
+		fields[i], rest, _ = bytes.Cut(rest, []byte(" "))
+	}
+	if len(fields[startTime]) == 0 {
 		return p, 0, false
 	}
 	p.parent, _ = strconv.Atoi(string(fields[parent]))

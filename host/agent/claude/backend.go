@@ -5,6 +5,7 @@ package claude
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -16,10 +17,11 @@ import (
 type Backend struct {
 	trust  trustStore
 	spares sparePool
+	starts *startQueue
 }
 
 // New returns a backend for one run.
-func New() *Backend { return &Backend{} }
+func New() *Backend { return &Backend{starts: newStartQueue(runtime.GOMAXPROCS(0))} }
 
 // CLI implements agent.Backend.
 func (*Backend) CLI() agent.CLI {
@@ -96,12 +98,16 @@ func (b *Backend) Open(ctx context.Context, link *agent.Link) (agent.Conversatio
 		return nil, err
 	}
 	c := newConversation(link, launch)
+	if c.leaveQueue, err = b.starts.enter(ctx); err != nil {
+		return nil, err
+	}
 	if !b.spares.claim(ctx, c) {
 		if err := c.start(ctx); err != nil {
+			c.leaveQueue()
 			return nil, err
 		}
 	}
-	c.restock = b.spares.restocker(c)
+	c.restock = b.spares.restocker(c, b.starts)
 	return c, nil
 }
 

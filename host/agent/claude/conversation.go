@@ -26,6 +26,8 @@ type conversation struct {
 	info gjson.Result
 	// restock readies a spare for the next conversation, and is called as this one goes.
 	restock func(moment)
+	// leaveQueue lets the next conversation start.
+	leaveQueue func()
 	// hooksProven says that the CLI has called a hook, and so is not in a mode that skips them.
 	hooksProven    atomic.Bool
 	transcriptPath atomic.Pointer[string]
@@ -45,7 +47,7 @@ type conversation struct {
 }
 
 func newConversation(link *agent.Link, l *launch) *conversation {
-	return &conversation{link: link, launch: l, warnedOf: map[string]bool{}}
+	return &conversation{link: link, launch: l, restock: func(moment) {}, leaveQueue: func() {}, warnedOf: map[string]bool{}}
 }
 
 // start launches a CLI for the conversation.
@@ -218,6 +220,7 @@ func (c *conversation) Refresh() {
 
 // Close implements agent.Conversation.
 func (c *conversation) Close() {
+	c.leaveQueue()
 	c.restock(closing)
 	c.process.end()
 	_ = c.flushMirror(context.Background())

@@ -31,19 +31,21 @@ func startProcess(link *agent.Link, template *exec.Cmd, owner *conversation, mor
 }
 
 func (p *process) route(line []byte) error {
-	switch kind := gjson.GetBytes(line, "type").Str; kind {
-	case "":
+	m, sound := agent.ReadMessage(line)
+	if !sound {
 		return agent.ErrNotAMessage
+	}
+	switch m.Type {
 	case "control_response":
-		response := gjson.GetBytes(line, "response")
+		response := m.Fields().Get("response")
 		p.Reply(response.Get("request_id").Int(), response)
 	case "control_request":
-		p.serve(gjson.GetBytes(line, "request_id").Str, gjson.GetBytes(line, "request"))
+		p.serve(m.Fields().Get("request_id").Str, m.Fields().Get("request"))
 	case "control_cancel_request":
-		p.Withdraw(gjson.GetBytes(line, "request_id").Str)
+		p.Withdraw(m.Fields().Get("request_id").Str)
 	default:
 		if c := p.owner.Load(); c != nil {
-			c.receive(agent.Message{Type: kind, JSON: line})
+			c.receive(m)
 		}
 	}
 	return nil

@@ -3,7 +3,6 @@ package claude
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -115,6 +114,7 @@ func (c *conversation) noteSystem(t *turn, m gjson.Result) (show bool) {
 		}
 		if t != nil {
 			t.working = true
+			time.AfterFunc(requestDelay, c.leaveQueue)
 			c.restock(waitingForModel)
 		}
 	case "status":
@@ -180,34 +180,24 @@ func (c *conversation) noteRetry(t *turn, m gjson.Result) {
 func (c *conversation) noteExchange(t *turn, m agent.Message) {
 	answersTool := false
 	for _, block := range m.ToolBlocks() {
-		if id := block.Get("tool_use_id"); id.Exists() {
-			delete(t.openTools, id.Str)
+		if block.IsResult {
+			delete(t.openTools, block.ID)
 			answersTool = true
 		} else {
-			t.openTools[block.Get("id").Str] = true
+			t.openTools[block.ID] = true
 		}
 	}
-	fromModel := m.FromModel()
-	if fromModel {
+	if m.FromModel() {
 		c.requireHooks()
 	}
-	var id, parent, apiError string
-	m.Fields().ForEach(func(key, value gjson.Result) bool { // one pass, since these follow the large field
-		switch key.Str {
-		case "uuid":
-			id = value.Str
-		case "parent_tool_use_id":
-			parent = value.Str
-		case "error":
-			apiError = value.Str
-		}
-		return true
-	})
-	if parent == "" && (fromModel || answersTool) {
-		t.result.LastMessageID = strings.Clone(id)
+	if m.Exchange.Parent != "" {
+		return
 	}
-	if parent == "" && m.Type == "assistant" {
-		t.clues.apiError = apiError
+	if m.FromModel() || answersTool {
+		t.result.LastMessageID = m.Exchange.ID
+	}
+	if m.Type == "assistant" {
+		t.clues.apiError = m.Exchange.Error
 	}
 }
 

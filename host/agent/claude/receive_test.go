@@ -44,7 +44,7 @@ func FuzzReceive(f *testing.F) {
 		request := &agent.Request{Emit: func(agent.Message) {}}
 		for _, current := range []*turn{nil, {request: request, promptID: "p", plain: true, openTools: map[string]bool{}}} {
 			c := newConversation(link, &launch{})
-			c.process, c.turn, c.restock = p, current, func(moment) {}
+			c.process, c.turn = p, current
 			p.owner.Store(c)
 			for _, frame := range frames {
 				_ = p.route(frame) // refusing one is right

@@ -6,11 +6,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -27,17 +27,6 @@ const (
 	maxSpares = 4
 	// spareIdleTime counts from the end of the conversation that started the spare.
 	spareIdleTime = time.Minute
-	// spareDelay lets the model's request get out first. guessDelay, for a first
-	// query, is longer, so that a script whose one query ends at once starts no spare.
-	spareDelay, guessDelay = 30 * time.Millisecond, 100 * time.Millisecond
-)
-
-// A moment is a point in a conversation at which a spare may be started.
-type moment int
-
-const (
-	waitingForModel moment = iota
-	closing
 )
 
 type spare struct {
@@ -58,6 +47,8 @@ type sparePool struct {
 	seen   map[string]int
 	off    bool
 	ending sync.WaitGroup
+	// open counts the conversations that may start a spare.
+	open atomic.Int64
 }
 
 // spareKey identifies launches that one spare can serve, or is "" if a spare would
@@ -141,40 +132,6 @@ func (pool *sparePool) take(key string) *spare {
 	s := pool.parked[i]
 	pool.parked = slices.Delete(pool.parked, i, i+1)
 	return s
-}
-
-// restocker returns the function that starts a spare like c's process, if one is likely to be used:
-// after a launch that has been seen before, and as a guess after the run's first query.
-func (pool *sparePool) restocker(c *conversation) func(moment) {
-	key := c.launch.spareKey()
-	if key == "" {
-		return func(moment) {}
-	}
-	pool.mu.Lock()
-	if pool.seen == nil {
-		pool.seen = map[string]int{}
-	}
-	guess := len(pool.seen) == 0 && c.link.OneTurn
-	pool.seen[key]++
-	repeated := pool.seen[key] > 1
-	pool.mu.Unlock()
-	if !repeated && !guess {
-		return func(moment) {}
-	}
-	delay := spareDelay
-	if !repeated {
-		delay = guessDelay
-	}
-	initialize := maps.Clone(c.launch.initialize)
-	park := sync.OnceValue(func() *spare { return pool.park(c, key, initialize) })
-	timer := sync.OnceValue(func() *time.Timer { return time.AfterFunc(delay, func() { park() }) })
-	return func(now moment) {
-		if pending := timer(); now == closing && (!pending.Stop() || repeated) {
-			if s := park(); s != nil {
-				time.AfterFunc(spareIdleTime, func() { pool.expire(s) })
-			}
-		}
-	}
 }
 
 func (pool *sparePool) park(like *conversation, key string, initialize object) *spare {

@@ -144,7 +144,7 @@ func (c *conversation) emit(thread, kind string, fields object) {
 	if sub := c.threads[thread]; sub != nil && thread != c.id {
 		fields["parent_tool_use_id"] = cmp.Or(sub.parentCall, thread)
 	}
-	if message := (agent.Message{Type: kind, JSON: marshal(fields)}); c.turn != nil {
+	if message, _ := agent.ReadMessage(marshal(fields)); c.turn != nil {
 		c.turn.request.Emit(message)
 	} else {
 		c.link.Stray(message)

@@ -112,7 +112,7 @@ func (s *server) receive(line []byte) error {
 	frame := gjson.ParseBytes(line)
 	fields := frame.Map()
 	switch id, method, params := fields["id"], fields["method"].Str, fields["params"]; {
-	case method == "" && !id.Exists():
+	case method == "" && !id.Exists(), !gjson.Valid(frame.Raw):
 		return agent.ErrNotAMessage
 	case method == "":
 		s.Reply(id.Int(), frame)

@@ -1,0 +1,63 @@
+package flow
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+)
+
+// inParts takes a turn that stores parts, and dies after them if it is the rig's cutAt. It returns what a replay gave.
+func (r *rig) inParts(ctx context.Context, prompt string, parts ...string) (string, error) {
+	call := Begin(ctx, Turn, map[string]string{"prompt": prompt})
+	_, err := Do(call, func() (string, error) {
+		r.live = append(r.live, prompt)
+		for _, part := range parts {
+			call.AddPart(json.RawMessage(part))
+		}
+		if prompt == r.cutAt {
+			return "", RunOf(ctx).halt(errKilled)
+		}
+		return prompt, nil
+	})
+	return fmt.Sprintf("%s", call.Parts()), err
+}
+
+func TestAReplayGivesThePartsOfTheAttemptThatFinished(t *testing.T) {
+	r := newRig(t)
+	long := `"` + strings.Repeat("é", worthAWrite) + `"`
+	var got string
+	script := func(token string, parts ...string) func(context.Context) error {
+		return func(ctx context.Context) (err error) {
+			Mask(ctx, "login", token)
+			got, err = r.inParts(ctx, "a", parts...)
+			return err
+		}
+	}
+	r.cutAt = "a"
+	_ = r.attempt(script("hunter-0000000001", `"cut off"`), "a")
+	_ = r.attempt(script("hunter-0000000002", "[1,\n2]", long, `"hunter-0000000002"`), "a")
+	if err := r.attempt(script("hunter-0000000003")); err != nil || got != `[[1,2] `+long+` "hunter-0000000003"]` {
+		t.Errorf("got %.40s…%s and %v", got, got[max(0, len(got)-40):], err)
+	}
+	if strings.Contains(string(r.journalText()), "hunter") {
+		t.Error("it stored a token")
+	}
+}
+
+func TestFormat2Resumes(t *testing.T) {
+	r := newRig(t)
+	r.config.Resume = "20270102-120000-form"
+	if err := os.CopyFS(r.store.runDir(r.config.Resume), os.DirFS("testdata/format2")); err != nil {
+		t.Fatal(err)
+	}
+	_ = r.attempt(func(ctx context.Context) error {
+		if got, err := r.inParts(ctx, "a"); err != nil || got != `[{"n":1} {"n":2}]` {
+			t.Errorf("got %s and %v", got, err)
+		}
+		_, err := r.inParts(ctx, "b")
+		return err
+	}, "b")
+}

@@ -170,20 +170,23 @@ func (l *library) stream(call goja.FunctionCall) goja.Value {
 
 	var unread []transcript.Message
 	over := false
+	shift := func() (value goja.Value) {
+		value, unread = form(unread[0]), unread[1:]
+		return value
+	}
+	waiting := 0
 	step := func() goja.Value {
-		result, value := l.vm.NewObject(), goja.Undefined()
-		over = len(unread) == 0
-		if loop.Check(result.Set("done", over)); over {
+		waiting--
+		if over = len(unread) == 0; over {
 			cancel()
-		} else {
-			value, unread = form(unread[0]), unread[1:]
+			return l.iteratorResult(goja.Undefined(), true)
 		}
-		loop.Check(result.Set("value", value))
-		return result
+		return l.iteratorResult(shift(), false)
 	}
 	// Each call waits for the one before, so that calls which overlap are answered in order.
-	iterator, previous := l.vm.NewObject(), goja.Undefined()
-	l.method(iterator, "next", func(goja.FunctionCall) goja.Value {
+	previous := goja.Undefined()
+	next := func(goja.FunctionCall) goja.Value {
+		waiting++
 		previous = l.loop.Then(previous, func(goja.Value) goja.Value {
 			if len(unread) > 0 || over {
 				return step()
@@ -194,13 +197,18 @@ func (l *library) stream(call goja.FunctionCall) goja.Value {
 			})
 		})
 		return previous
-	})
-	l.method(iterator, "return", func(goja.FunctionCall) goja.Value {
+	}
+	poll := func(goja.FunctionCall) goja.Value {
+		if waiting > 0 || len(unread) == 0 {
+			return nil
+		}
+		return shift()
+	}
+	return l.asyncIterator(next, poll, func(goja.FunctionCall) goja.Value {
+		waiting++
 		return l.loop.Then(previous, func(goja.Value) goja.Value {
 			unread = nil
 			return step()
 		})
 	})
-	l.symbolMethod(iterator, "asyncIterator", func(goja.FunctionCall) goja.Value { return iterator })
-	return iterator
 }

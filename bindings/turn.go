@@ -74,15 +74,10 @@ func (t *turn) object() *goja.Object {
 	s.method(object, "interrupt", t.interrupt)
 	s.symbolMethod(object, "asyncIterator", func(goja.FunctionCall) goja.Value {
 		t.see()
-		iterator := s.vm.NewObject()
-		s.method(iterator, "next", t.next)
-		s.method(iterator, "poll", t.poll)
-		s.method(iterator, "return", func(call goja.FunctionCall) goja.Value {
+		return s.asyncIterator(t.next, t.poll, func(call goja.FunctionCall) goja.Value {
 			t.unread, t.failure, t.over = nil, nil, true
-			return s.loop.Then(t.interrupt(call), func(goja.Value) goja.Value { return t.step(call.Argument(0), true) })
+			return s.loop.Then(t.interrupt(call), func(goja.Value) goja.Value { return s.iteratorResult(call.Argument(0), true) })
 		})
-		s.symbolMethod(iterator, "asyncIterator", func(goja.FunctionCall) goja.Value { return iterator })
-		return iterator
 	})
 	return object
 }
@@ -122,13 +117,6 @@ func (t *turn) result() goja.Value {
 	return t.outcome
 }
 
-func (t *turn) step(value goja.Value, done bool) goja.Value {
-	result := t.script.vm.NewObject()
-	loop.Check(result.Set("value", value))
-	loop.Check(result.Set("done", done))
-	return result
-}
-
 // next is written by hand because a generator between the CLI and the script would be four times slower.
 func (t *turn) next(goja.FunctionCall) goja.Value {
 	promise, resolve, reject := t.script.vm.NewPromise()
@@ -145,14 +133,19 @@ func (t *turn) next(goja.FunctionCall) goja.Value {
 	return t.script.vm.ToValue(promise)
 }
 
-// poll returns the next message if it is already here. It spares the SDK adapter a promise for each.
 func (t *turn) poll(goja.FunctionCall) goja.Value {
 	if len(t.readers) > 0 || len(t.unread) == 0 {
 		return nil
 	}
-	message := t.unread[0].JSON
+	value, err := t.shift()
+	t.script.check(err)
+	return value
+}
+
+func (t *turn) shift() (goja.Value, error) {
+	message := t.unread[0]
 	t.unread[0], t.unread = agent.Message{}, t.unread[1:]
-	return t.script.parse(message)
+	return jsjson.ParseString(t.script.vm, message.Text())
 }
 
 func (t *turn) serveReaders() {
@@ -166,18 +159,16 @@ func (t *turn) serveReaders() {
 		t.readers = append(t.readers[:0], t.readers[1:]...)
 		switch {
 		case len(t.unread) > 0:
-			message := t.unread[0].JSON
-			t.unread[0], t.unread = agent.Message{}, t.unread[1:]
-			if value, err := jsjson.Parse(s.vm, message); err != nil {
+			if value, err := t.shift(); err != nil {
 				settle(nil, s.loop.ErrorValue(err, t.site))
 			} else {
-				settle(t.step(value, false), nil)
+				settle(s.iteratorResult(value, false), nil)
 			}
 		case t.failure != nil:
 			settle(nil, s.loop.ErrorValue(t.failure, t.site))
 			t.failure = nil
 		default:
-			settle(t.step(goja.Undefined(), true), nil)
+			settle(s.iteratorResult(goja.Undefined(), true), nil)
 		}
 	}
 }

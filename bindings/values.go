@@ -11,6 +11,7 @@ import (
 	"github.com/dop251/goja"
 
 	"agoja/bindings/jsjson"
+	"agoja/host/bundle"
 	"agoja/host/loop"
 	"agoja/host/suggest"
 )
@@ -135,6 +136,20 @@ func (s *Script) method(object *goja.Object, name string, fn func(goja.FunctionC
 func (s *Script) symbolMethod(object *goja.Object, name string, fn func(goja.FunctionCall) goja.Value) {
 	symbol := s.vm.Get("Symbol").ToObject(s.vm).Get(name).(*goja.Symbol)
 	loop.Check(object.DefineDataPropertySymbol(symbol, s.loop.Func("[Symbol."+name+"]", fn), goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE))
+}
+
+// asyncIterator makes one of its methods. poll is as bundle.PollProperty says.
+func (s *Script) asyncIterator(next, poll, stop func(goja.FunctionCall) goja.Value) goja.Value {
+	iterator := s.vm.NewObject()
+	s.method(iterator, "next", next)
+	s.method(iterator.Get("next").ToObject(s.vm), bundle.PollProperty, poll)
+	s.method(iterator, "return", stop)
+	s.symbolMethod(iterator, "asyncIterator", func(goja.FunctionCall) goja.Value { return iterator })
+	return iterator
+}
+
+func (s *Script) iteratorResult(value goja.Value, done bool) goja.Value {
+	return s.objectOf("value", value, "done", done)
 }
 
 // background returns a promise that settles, with no value, when work has run off the loop.

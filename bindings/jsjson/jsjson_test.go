@@ -2,6 +2,9 @@ package jsjson
 
 import (
 	"encoding/json"
+	"maps"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -33,6 +36,32 @@ func FuzzAgreesWithGoja(f *testing.F) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	})
+}
+
+// Every escape, at every distance from the next, must give the code units that it stands for, and come back as it went.
+func TestStringsOfEveryShapeSurvive(t *testing.T) {
+	pieces := map[string][]uint16{
+		"a": {'a'}, "plain": {'p', 'l', 'a', 'i', 'n'}, "]": {']'}, "é": {0xe9}, "😀": {0xd83d, 0xde00}, "\uFFFD": {0xfffd}, "\xff": {0xfffd},
+		`\"`: {'"'}, `\\`: {'\\'}, `\/`: {'/'}, `\b`: {'\b'}, `\f`: {'\f'}, `\n`: {'\n'}, `\r`: {'\r'}, `\t`: {'\t'},
+		`\u0000`: {0}, `\u005C`: {'\\'}, `\u2028`: {0x2028}, `\ufffd`: {0xfffd}, `\ud83d`: {0xd83d}, `\uDE00`: {0xde00}, `\ud83d\ude00`: {0xd83d, 0xde00},
+	}
+	spellings, random, vm := slices.Sorted(maps.Keys(pieces)), rand.New(rand.NewPCG(1, 2)), goja.New()
+	stringify, _ := goja.AssertFunction(must(vm.RunString(`JSON.stringify`)))
+	for range 20_000 {
+		text, units := `"`, []uint16(nil)
+		few := []string{"a", spellings[random.IntN(len(spellings))], spellings[random.IntN(len(spellings))]}
+		for range random.IntN(30) {
+			piece := few[random.IntN(len(few))]
+			text, units = text+piece, append(units, pieces[piece]...)
+		}
+		got, want := must(ParseString(vm, text+`"`)), goja.StringFromUTF16(units)
+		if !got.StrictEquals(want) {
+			t.Fatalf("%s\" gave %q, want %q", text, got, want)
+		}
+		if got, want := string(must(Stringify(vm, want))), must(stringify(nil, want)).String(); got != want {
+			t.Fatalf("%s\" came back as %s, want %s", text, got, want)
+		}
+	}
 }
 
 func TestParseKeepsNothingOfItsInput(t *testing.T) {

@@ -11,11 +11,11 @@ import (
 	"io"
 	"strconv"
 	"sync"
-	"unicode/utf16"
 	"unicode/utf8"
 	"unsafe"
 
 	"github.com/dop251/goja"
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -39,22 +39,35 @@ type parser struct {
 	prototype *goja.Object
 	source    bytes.Buffer
 	decoder   jsontext.Decoder
+	// sharedFrom is the length from which a string may be a part of the source.
+	sharedFrom int
 	// items holds the elements of every open array.
 	items []any
-	// names spares an allocation for the keys that messages keep repeating.
-	names [256]string
+	// words spares the work on the keys and short strings that messages keep repeating.
+	words [512]word
 	seed  maphash.Seed
 }
 
 var parsers = sync.Pool{New: func() any { return &parser{seed: maphash.MakeSeed()} }}
 
 // Parse decodes one JSON value into plain objects and arrays. It does not keep data.
-func Parse(vm *goja.Runtime, data []byte) (goja.Value, error) {
+func Parse(vm *goja.Runtime, data []byte) (goja.Value, error) { return parse(vm, data, len(data)) }
+
+// ParseString is Parse for text that never changes. A string that makes up most of it is not copied.
+func ParseString(vm *goja.Runtime, text string) (goja.Value, error) {
+	return parse(vm, unsafe.Slice(unsafe.StringData(text), len(text)), len(text)/3)
+}
+
+func parse(vm *goja.Runtime, data []byte, sharedFrom int) (goja.Value, error) {
 	p := parsers.Get().(*parser)
 	defer p.release()
+	if p.vm != vm { // goja's strings are not safe to share between runtimes
+		p.vm, p.prototype = vm, vm.NewObject().Prototype()
+		clear(p.words[:])
+	}
 	// jsontext reads a bytes.Buffer in place.
-	p.vm, p.prototype, p.source = vm, vm.NewObject().Prototype(), *bytes.NewBuffer(data)
-	p.decoder.Reset(&p.source, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	p.source, p.sharedFrom = *bytes.NewBuffer(data), sharedFrom
+	p.decoder.Reset(&p.source, lenient)
 	value, err := p.value(0)
 	if err != nil {
 		return nil, explain(err, data)
@@ -65,8 +78,10 @@ func Parse(vm *goja.Runtime, data []byte) (goja.Value, error) {
 	return value, nil
 }
 
+var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
 func (p *parser) release() {
-	p.vm, p.prototype, p.source = nil, nil, bytes.Buffer{}
+	p.source = bytes.Buffer{}
 	p.decoder.Reset(&p.source)
 	clear(p.items)
 	p.items = p.items[:0]
@@ -140,59 +155,6 @@ func (p *parser) array(depth int) (goja.Value, error) {
 	p.items = p.items[:start]
 	_, err := p.decoder.ReadToken()
 	return array, err
-}
-
-func (p *parser) name(quoted []byte) string {
-	const longestKept = 64
-	name := unquote(quoted)
-	if len(name) > longestKept {
-		return string(name)
-	}
-	slot := &p.names[byte(maphash.Bytes(p.seed, name))]
-	if *slot != string(name) {
-		*slot = string(name)
-	}
-	return *slot
-}
-
-func (p *parser) text(quoted []byte) goja.Value {
-	text := unquote(quoted)
-	switch {
-	case len(text) == len(quoted)-2:
-		return p.vm.ToValue(string(text))
-	case bytes.Contains(text, []byte("\uFFFD")):
-		return withLoneSurrogates(quoted)
-	}
-	// Its length differs, so unquote made this slice and nothing else has it.
-	return p.vm.ToValue(unsafe.String(unsafe.SliceData(text), len(text)))
-}
-
-// unquote decodes a string that the decoder has checked. The result may share its bytes.
-func unquote(quoted []byte) []byte {
-	if inner := quoted[1 : len(quoted)-1]; bytes.IndexByte(inner, '\\') < 0 && utf8.Valid(inner) {
-		return inner
-	}
-	text, _ := jsontext.AppendUnquote(make([]byte, 0, len(quoted)), quoted) // its only complaint is mended with U+FFFD
-	return text
-}
-
-// withLoneSurrogates decodes to UTF-16, since UTF-8 cannot hold half of a pair.
-func withLoneSurrogates(quoted []byte) goja.Value {
-	var units []uint16
-	for rest := quoted[1 : len(quoted)-1]; len(rest) > 0; {
-		r, size := utf8.DecodeRune(rest)
-		switch {
-		case r != '\\':
-			units = utf16.AppendRune(units, r)
-		case rest[1] == 'u':
-			unit, _ := strconv.ParseUint(string(rest[2:6]), 16, 16)
-			units, size = append(units, uint16(unit)), 6
-		default:
-			units, size = append(units, uint16(unquote([]byte{'"', '\\', rest[1], '"'})[0])), 2
-		}
-		rest = rest[size:]
-	}
-	return goja.StringFromUTF16(units)
 }
 
 // explain words a syntax error as V8 does, since scripts print these.

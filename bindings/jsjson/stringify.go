@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/dop251/goja"
 	"github.com/go-json-experiment/json/jsontext"
@@ -120,23 +121,28 @@ func (w *writer) quote(text string) {
 }
 
 func (w *writer) string(value goja.String) {
-	text := value.String()
-	if !strings.Contains(text, "\uFFFD") {
-		w.quote(text)
-		return
-	}
-	// Each U+FFFD may stand for half of a surrogate pair, which is written as an escape.
-	w.text = append(w.text, '"')
-	unit := 0
-	for _, r := range text {
-		if original := rune(value.CharAt(unit)); r == '\uFFFD' && utf16.IsSurrogate(original) {
-			w.text = fmt.Appendf(w.text, `\u%04x`, original)
-		} else {
-			start := len(w.text)
-			w.quote(string(r))
-			w.text = slices.Delete(w.text[:len(w.text)-1], start, start+1)
+	// goja holds text that is not ASCII as a slice of code units, and is slow to convert that.
+	if reflect.TypeOf(value).Kind() != reflect.Slice {
+		if text := value.String(); !strings.Contains(text, "\uFFFD") {
+			w.quote(text)
+			return
 		}
-		unit += utf16.RuneLen(r)
+	}
+	w.text = append(w.text, '"')
+	for i, length := 0, value.Length(); i < length; i++ {
+		r := rune(value.CharAt(i))
+		if utf16.IsSurrogate(r) && i+1 < length {
+			if pair := utf16.DecodeRune(r, rune(value.CharAt(i+1))); pair != utf8.RuneError {
+				r, i = pair, i+1
+			}
+		}
+		if r >= ' ' && r != '"' && r != '\\' && !utf16.IsSurrogate(r) {
+			w.text = utf8.AppendRune(w.text, r)
+		} else if at := strings.IndexRune("\"\\\b\f\n\r\t", r); at >= 0 {
+			w.text = append(w.text, '\\', `"\bfnrt`[at])
+		} else {
+			w.text = fmt.Appendf(w.text, `\u%04x`, r)
+		}
 	}
 	w.text = append(w.text, '"')
 }
@@ -215,6 +221,9 @@ func (w *writer) members(object *goja.Object) {
 }
 
 func (w *writer) begin(object *goja.Object, bracket byte) {
+	if cap(w.text)-len(w.text) < cap(w.text)/8 { // append would grow a long text by only a quarter
+		w.text = slices.Grow(w.text, cap(w.text))
+	}
 	w.open, w.text = append(w.open, object), append(w.text, bracket)
 }
 

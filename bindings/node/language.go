@@ -44,7 +44,7 @@ func (rt *Runtime) prototype(class string) *goja.Object {
 }
 
 func (rt *Runtime) parseJSON(a args) any {
-	value, err := jsjson.Parse(rt.vm, []byte(a.Argument(0).String()))
+	value, err := jsjson.ParseString(rt.vm, a.Argument(0).String())
 	rt.check(err)
 	if reviver := a.Argument(1); isFunction(reviver) {
 		return rt.revive(reviver, rt.object("", value), "", 0)

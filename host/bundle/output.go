@@ -32,10 +32,21 @@ type helperPatch struct {
 	new    string
 }
 
+// PollProperty, on the next method of one of agoja's async iterators, holds a method that returns
+// the next value if it is there already, and otherwise undefined.
+const PollProperty = "agojaPoll"
+
+// polled wraps the iterator of a "for await". The loop reads each step at once, so one step and one
+// promise serve for all values that are ready. In goja, making those costs as much as a short body.
+const polled = `((source, poll = source?.next?.` + PollProperty + `, step = { value: void 0, done: false }, ready) => !poll ? source : {` +
+	` next: () => (step.value = poll.call(source)) === void 0 ? source.next() : ready ??= Promise.resolve(step),` +
+	` return: source.return?.bind(source) })`
+
 var helperPatches = sync.OnceValue(func() []helperPatch {
 	return []helperPatch{
 		// After break or return(), esbuild's generators abandon a finally block at its first await.
 		{"__asyncGenerator", regexp.MustCompile(`(k\d*) === "return" \? k\d* : "next", (v\d*)\[1\]`), `$1 === "return" && $2[1] ? $1 : "next", $2[1]`},
+		{"__forAwait", regexp.MustCompile(`\? (it\d*\.call\(obj\d*\)) :`), `? ` + polled + `($1) :`},
 		// CommonJS modules live in require.cache, where other bundles find them.
 		{"__commonJS", regexp.MustCompile(`return mod\d* \|\| \(0, (cb\d*)\[.*\.exports;`), `return __agoja.commonJS($1);`},
 		// Most functions have their name already, and redefining it is slow.

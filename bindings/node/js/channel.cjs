@@ -10,6 +10,9 @@ class Queue {
   get length() {
     return this.#items.length - this.#head;
   }
+  get first() {
+    return this.#items[this.#head];
+  }
   /** @param {T} item */
   push(item) {
     this.#items.push(item);
@@ -81,6 +84,15 @@ class Channel {
     return new Promise((resolve) => {
       this.#readers.push(resolve);
       this.#hooks.onEmpty?.();
+    });
+  }
+  static {
+    // With this, `for await` takes a value that is ready without a promise for it. Undefined means: call next.
+    Object.assign(Channel.prototype.next, {
+      /** @this {Channel<unknown>} */
+      agojaPoll() {
+        return this.#values.first === undefined ? undefined : this.#values.shift();
+      },
     });
   }
   return() {

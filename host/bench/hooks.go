@@ -17,7 +17,7 @@ func hookContender(w *workspace, name string, command ...string) contender {
 // CaseCommandHook runs the same rules as a command hook on each runtime.
 func (b *Bench) CaseCommandHook() {
 	w := b.workspace()
-	b.compare(100, []row{{"One command hook, start to answer", "ms"}},
+	b.compare(400, []row{{"One command hook, start to answer", "ms"}},
 		hookContender(w, "agoja", b.agoja, "hook", "hook-agoja.mjs"),
 		hookContender(w, "Node", b.node, "hook-plain.mjs"),
 		hookContender(w, "Bun", b.bun, "hook-plain.mjs"))
@@ -26,7 +26,7 @@ func (b *Bench) CaseCommandHook() {
 // CaseReadyMadeGuard sets agoja:guard beside a published guard of about the same scope.
 func (b *Bench) CaseReadyMadeGuard() {
 	w, peer := b.workspace(), b.peer("cc-safety-net")
-	b.compare(40, []row{{"`agoja:guard`, start to answer", "ms"}},
+	b.compare(100, []row{{"`agoja:guard`, start to answer", "ms"}},
 		hookContender(w, "agoja", b.agoja, "hook", "agoja:guard"),
 		hookContender(w, "cc-safety-net on Node", b.node, peer, "hook", "--claude-code"),
 		hookContender(w, "cc-safety-net on Bun", b.bun, peer, "hook", "--claude-code"))

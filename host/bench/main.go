@@ -55,10 +55,23 @@ func main() {
 	b.attempt("set-up", func() {
 		b.root, b.agoja, b.node = must(os.Getwd()), must(filepath.Abs(*agoja)), must(exec.LookPath("node"))
 		b.bun = b.peer("bun")
+		uncache(b.agoja, b.node, b.bun)
 		passed = b.runCases(must(regexp.Compile("(?i)" + *pattern)))
 	})
 	if !passed {
 		os.Exit(1)
+	}
+}
+
+// uncache has Linux read the programs from disk again. One that has just been built or
+// installed is cached in larger pieces, which makes it start a sixth faster and look larger.
+func uncache(programs ...string) {
+	if runtime.GOOS != "linux" {
+		return
+	}
+	for _, program := range programs {
+		check(exec.Command("sync", program).Run())
+		check(exec.Command("dd", "if="+program, "iflag=nocache", "count=0").Run())
 	}
 }
 

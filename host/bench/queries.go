@@ -25,6 +25,7 @@ func (b *Bench) CaseLoop() {
 	b.compare(5, []row{
 		{"Time around the model for each query, in a loop of 10 with a 0.5 s model", "ms"},
 		{"Host's peak memory in that loop", "MB"},
+		{"Its private memory at the end", "MB"},
 	}, b.queries(10, 1, 500, 10)...)
 }
 
@@ -33,6 +34,7 @@ func (b *Bench) CaseFanOut() {
 	b.compare(2, []row{
 		{"40 queries, 4 at once, with a 2 s model: time beyond the model's own", "s"},
 		{"Host's peak memory in that run", "MB"},
+		{"Its private memory at the end", "MB"},
 		{"Host's CPU time in that run", "s"},
 		{"The CLIs' CPU time in that run", "s"},
 	}, b.queries(40, 4, 2000, 1000)...)
@@ -45,5 +47,5 @@ func (b *Bench) CaseOneQuery() {
 		ms, _ := w.time("question", "question", filepath.Join(b.root, "node_modules", ".bin", "claude"), "--print", "--system-prompt=")
 		return []float64{ms}
 	}}
-	b.compare(15, []row{{"One query, process start to exit", "ms"}}, append(b.queries(1, 1, 0, 1), bare)...)
+	b.compare(40, []row{{"One query, process start to exit", "ms"}}, append(b.queries(1, 1, 0, 1), bare)...)
 }

@@ -2,14 +2,16 @@ package main
 
 import (
 	"bufio"
-	"encoding/json"
+	"encoding/base64"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 )
 
@@ -20,6 +22,7 @@ const (
 	deltaCount = 200_000
 	largeCount = 200
 	hookCount  = 2000
+	ids        = `"parent_tool_use_id":null,"session_id":"replayed","uuid":"5e0f6a52-7c1d-4b8e-9a3f-%012d"`
 )
 
 // replayed returns the contenders for stream.mjs with the replaying CLI in the given mode.
@@ -44,6 +47,11 @@ func (b *Bench) CaseDeltas() {
 // CaseLargeMessages reads a few large ones.
 func (b *Bench) CaseLargeMessages() {
 	b.compareStream("large", "200 messages of 1 MB, from a replaying CLI", largeCount<<20)
+}
+
+// CaseLargeResults reads as many of another kind, whose text is less regular.
+func (b *Bench) CaseLargeResults() {
+	b.compareStream("results", "200 tool results of 1 MB: base64, and code with accents", largeCount<<20)
 }
 
 // CaseHookRoundTrip is timed by the CLI, from writing a request to reading the answer.
@@ -92,22 +100,48 @@ func (r replayer) accept(request gjson.Result) {
 
 // turn sends the mode's frames and returns the text of the result.
 func (r replayer) turn(mode, callback string) string {
-	const ids = `"parent_tool_use_id":null,"session_id":"replayed","uuid":"5e0f6a52-7c1d-4b8e-9a3f-%012d"`
 	switch mode {
 	case "deltas":
 		for i := range deltaCount {
 			r.send(`{"type":"stream_event","event":{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"word "}},`+ids+`}`, i)
 		}
 	case "large":
-		r.callHook(callback, "first") // agoja stops a CLI that reaches the model without ever calling a hook
-		text := must(json.Marshal(strings.Repeat("\tif name == \"\" { return errors.New(\"a name is needed\") } // ok.\n", 1<<15)[:1<<20]))
-		for i := range largeCount {
-			r.send(`{"type":"assistant","message":{"role":"assistant","content":[{"type":"text","text":%s}]},`+ids+`}`, text, i)
-		}
+		r.sendLarge(callback, `{"type":"assistant","message":{"role":"assistant","content":[{"type":"text","text":`, `}]},`,
+			strings.Repeat("\tif name == \"\" { return errors.New(\"a name is needed\") } // ok.\n", 1<<15)[:1<<20])
+	case "results":
+		r.sendLarge(callback, `{"type":"user","message":{"role":"user","content":[{"type":"tool_result","tool_use_id":"t","content":`, `}]},`, toolOutputs()...)
 	case "hooks":
 		return r.timeHooks(callback)
 	}
 	return ""
+}
+
+// sendLarge sends messages that hold the texts in turn, between head and tail.
+func (r replayer) sendLarge(callback, head, tail string, texts ...string) {
+	r.callHook(callback, "first") // agoja stops a CLI that reaches the model without ever calling a hook
+	var quoted [][]byte
+	for _, text := range texts {
+		quoted = append(quoted, must(jsontext.AppendQuote(nil, text)))
+	}
+	for i := range largeCount {
+		must(r.out.WriteString(head))
+		must(r.out.Write(quoted[i%len(quoted)])) // formatting it would cost the replay as much as a host pays to read it
+		r.send(tail+ids+`}`, i)
+	}
+}
+
+// toolOutputs returns base64 and irregular lines with a few accents, each of 2^20 characters.
+func toolOutputs() []string {
+	random, noise := rand.NewChaCha8([32]byte{}), make([]byte, 3<<18)
+	must(random.Read(noise))
+	words := []string{"const ", "value", " = ", "\"name\"", ";\n", "\n    ", "await ", "(", ") ", "result.items", "// see above ", "return ", "options, "}
+	var source []rune
+	for len(source) < 1<<20 {
+		if source = append(source, []rune(words[random.Uint64()%uint64(len(words))])...); random.Uint64()%200 == 0 {
+			source = append(source, 'é', '→')
+		}
+	}
+	return []string{base64.StdEncoding.EncodeToString(noise), string(source[:1<<20])}
 }
 
 func (r replayer) timeHooks(callback string) string {

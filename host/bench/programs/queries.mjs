@@ -1,5 +1,5 @@
-// queries.mjs COUNT WIDTH: asks a model that echoes, checks each answer, and prints the host's peak memory
-// in MB, its own CPU time in seconds, and that of the CLIs that have exited.
+// queries.mjs COUNT WIDTH: asks a model that echoes, checks each answer, and prints the host's peak and private
+// memory in MB, its own CPU time in seconds, and that of the CLIs that have exited.
 import { readFileSync } from "node:fs";
 import { query } from "@anthropic-ai/claude-agent-sdk";
 
@@ -20,8 +20,7 @@ async function worker() {
 await Promise.all(Array.from({ length: width }, worker));
 
 // The kernel's usual account of a process's peak includes its children, which would be the CLI.
-const peak = readFileSync("/proc/self/status", "utf8").match(/VmHWM:\s*(\d+)/);
+const status = readFileSync("/proc/self/status", "utf8");
+const memory = [/VmHWM:\s*(\d+)/, /RssAnon:\s*(\d+)/].map((field) => Number(status.match(field)?.[1]) / 1024);
 const ticks = readFileSync("/proc/self/stat", "utf8").split(") ")[1].split(" ").slice(11, 15).map(Number);
-process.stdout.write(
-  JSON.stringify([Number(peak?.[1]) / 1024, (ticks[0] + ticks[1]) / 100, (ticks[2] + ticks[3]) / 100]),
-);
+process.stdout.write(JSON.stringify([...memory, (ticks[0] + ticks[1]) / 100, (ticks[2] + ticks[3]) / 100]));

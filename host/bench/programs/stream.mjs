@@ -26,6 +26,9 @@ for await (const message of query({ prompt: "replay", options })) {
       characters += event.delta.text.length;
   } else if (message.type === "assistant") {
     for (const block of message.message.content) if (block.type === "text") characters += block.text.length;
+  } else if (message.type === "user" && Array.isArray(message.message.content)) {
+    for (const block of message.message.content)
+      if (block.type === "tool_result") characters += block.content?.length ?? 0;
   } else if (message.type === "result" && message.subtype === "success") {
     console.log(message.result || `[${characters}]`);
   }

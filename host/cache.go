@@ -24,10 +24,8 @@ func (c Config) compileCached(entry, dir string) (*modules.Program, error) {
 		return c.Modules.Compile(entry, dir)
 	}
 	cache := bundle.Cache{Dir: filepath.Join(folder, "agoja", "bundles")}
-	if kept, fresh := cache.Get(entry, dir); fresh {
-		if program, err := modules.FromBundle(kept); err == nil {
-			return program, nil
-		}
+	if program, fresh := modules.FromKept(cache.Get(entry, dir)); fresh {
+		return program, nil
 	}
 	program, err := c.Modules.Compile(entry, dir)
 	if err == nil && len(program.Code) >= worthCaching {

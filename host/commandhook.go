@@ -81,9 +81,9 @@ func (c *CommandHook) load(s *hookScript) error {
 		return err
 	}
 
-	kept, fresh := hookstate.LastGood(s.entry)
-	if fresh {
-		return unloadable(start(modules.FromBundle(kept)))
+	kept := hookstate.LastGood(s.entry)
+	if program, fresh := modules.FromKept(kept); fresh {
+		return unloadable(start(program, nil))
 	}
 	program, err := c.host.Compile(s.entry)
 	if err = start(program, err); err == nil {

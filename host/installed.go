@@ -195,7 +195,7 @@ func (h *Host) CheckInstalled() (findings []agent.Finding) {
 
 func (h *Host) checkScript(installed []settings.Installation, backend, entry string) error {
 	// A script that has never run here may have come with a clone, and a check-up must not be what runs it.
-	if kept, _ := hookstate.LastGood(entry); kept == nil {
+	if hookstate.LastGood(entry) == nil {
 		_, err := h.Compile(entry)
 		return err
 	}

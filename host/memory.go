@@ -28,19 +28,15 @@ func (h *Host) limitMemory() error {
 			return fmt.Errorf("%s is %q; set it to a number of megabytes", memoryVariable, given)
 		}
 	}
-	go func() {
-		ticker := time.NewTicker(100 * time.Millisecond)
+	const interval = 100 * time.Millisecond
+	time.AfterFunc(interval, func() { // an installed hook is done before then
+		if limit == 0 {
+			limit = min(DefaultMaxMemoryMB, cmp.Or(flow.UsableMemory()>>21, DefaultMaxMemoryMB))
+		}
+		ticker := time.NewTicker(interval)
 		defer ticker.Stop()
 		heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/objects:bytes"}}
-		for {
-			select {
-			case <-h.ctx.Done():
-				return
-			case <-ticker.C:
-			}
-			if limit == 0 { // not before now, since an installed hook is done by then
-				limit = min(DefaultMaxMemoryMB, cmp.Or(flow.UsableMemory()>>21, DefaultMaxMemoryMB))
-			}
+		for ; h.ctx.Err() == nil; <-ticker.C {
 			// Left alone, Go would next measure what is live when the heap is three times the limit.
 			if metrics.Read(heap); heap[1].Value.Uint64()>>20 > limit+limit/4 {
 				runtime.GC()
@@ -50,6 +46,6 @@ func (h *Host) limitMemory() error {
 				h.halt(fmt.Errorf("the script holds more than %d MB of memory; look for something that grows without end, or raise %s", limit, memoryVariable))
 			}
 		}
-	}()
+	})
 	return nil
 }

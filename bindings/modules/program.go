@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/file"
@@ -44,18 +45,39 @@ func build(entry, dir string, options bundle.Options) (*Program, error) {
 	return FromBundle(built)
 }
 
-// FromBundle compiles a bundle, such as one from a bundle.Cache or bundle.Decode. Any goroutine.
-func FromBundle(built *bundle.Bundle) (*Program, error) {
-	sources, err := sourcemap.Parse("", []byte(built.SourceMap))
-	if err != nil {
-		return nil, fmt.Errorf("the bundle of %s is damaged: %w", built.Entry, err)
+// FromKept compiles what a bundle.Cache gave, and meanwhile checks that it is still fresh. Any goroutine.
+func FromKept(kept *bundle.Bundle) (program *Program, fresh bool) {
+	if kept == nil {
+		return nil, false
 	}
+	compiled := ahead(kept, func() (*Program, error) { return FromBundle(kept) })
+	if kept.Fresh() {
+		program, _ = compiled() // building it afresh will say what is wrong
+	}
+	return program, program != nil
+}
+
+// ahead returns a function that gives the results of work. For a bundle that is large enough to pay for another thread, work starts at once.
+func ahead[T any](built *bundle.Bundle, work func() (T, error)) func() (T, error) {
+	const large = 64 << 10
+	results := sync.OnceValues(work)
+	if len(built.Code) >= large {
+		go results() //nolint:errcheck // the next call gives them
+	}
+	return results
+}
+
+// FromBundle compiles a bundle, such as one from bundle.Decode. Any goroutine.
+func FromBundle(built *bundle.Bundle) (*Program, error) {
+	loop.GrowStack()
+	sources := ahead(built, func() (*sourcemap.Consumer, error) { return sourcemap.Parse("", []byte(built.SourceMap)) })
 	// esbuild accepts a few things that goja does not, such as a malformed regular expression.
 	refuse := func(message string, code *file.File, offset int) error {
 		if _, reason, ok := strings.Cut(message, "error parsing regexp: "); ok { // goja says the rest twice
 			message = "Invalid regular expression: " + strings.TrimSuffix(reason, "))")
 		}
-		code.SetSourceMap(sources)
+		places, _ := sources() // without them, the position is that in the bundle
+		code.SetSourceMap(places)
 		at := code.Position(offset)
 		return scriptError(&bundle.Error{Message: "SyntaxError: " + message, File: at.Filename, Line: at.Line, Column: at.Column, Basis: built.Basis})
 	}
@@ -65,13 +87,17 @@ func FromBundle(built *bundle.Bundle) (*Program, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	tree.File.SetSourceMap(sources)
 	compiled, err := goja.CompileAST(tree, false)
 	if fault, ok := errors.AsType[*goja.CompilerSyntaxError](err); ok {
 		return nil, refuse(fault.Message, tree.File, fault.Offset)
 	} else if err != nil {
 		return nil, err
 	}
+	places, err := sources()
+	if err != nil {
+		return nil, fmt.Errorf("the bundle of %s is damaged: %w", built.Entry, err)
+	}
+	tree.File.SetSourceMap(places)
 	return &Program{Bundle: built, compiled: compiled}, nil
 }
 

@@ -51,7 +51,7 @@ type Bundle struct {
 	Code      string `json:"-"`
 	SourceMap string `json:"-"`
 
-	metafile string
+	metafile, maker string
 }
 
 // EntryPath makes the name of a script absolute.

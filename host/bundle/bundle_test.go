@@ -81,8 +81,8 @@ func TestCacheIsNeverStale(t *testing.T) {
 			if statErr == nil {
 				must(t, os.Chtimes(filepath.Join(dir, change.file), before.ModTime(), before.ModTime()))
 			}
-			if kept, fresh := cache.Get("app/guard.ts", dir); fresh != change.fresh || kept == nil || kept.Code != built.Code {
-				t.Errorf("fresh is %v and the last good bundle is %v", fresh, kept != nil)
+			if kept := cache.Get("app/guard.ts", dir); kept == nil || kept.Fresh() != change.fresh || kept.Code != built.Code {
+				t.Errorf("want the last good bundle, with Fresh %v; there is one: %v", change.fresh, kept != nil)
 			}
 		})
 	}
@@ -102,13 +102,13 @@ func TestCacheIsPrivateAndDistrustsOtherBuilds(t *testing.T) {
 		}
 	}
 	must(t, os.WriteFile(file, built.encode("another agoja"), 0o600))
-	if kept, fresh := cache.Get("a.ts", dir); kept == nil || fresh {
-		t.Errorf("another agoja's bundle: kept %v, fresh %v", kept != nil, fresh)
+	if kept := cache.Get("a.ts", dir); kept == nil || kept.Fresh() {
+		t.Errorf("another agoja's bundle must be kept and not fresh; kept: %v", kept != nil)
 	}
 	whole := built.encode(maker())
 	for _, damaged := range [][]byte{nil, whole[:20], whole[:len(whole)-1], bytes.Replace(whole, []byte(`"format":1`), []byte(`"format":0`), 1)} {
 		must(t, os.WriteFile(file, damaged, 0o600))
-		if kept, _ := cache.Get("a.ts", dir); kept != nil {
+		if kept := cache.Get("a.ts", dir); kept != nil {
 			t.Errorf("accepted %q", damaged)
 		}
 	}

@@ -36,24 +36,19 @@ func (b *Bundle) encode(maker string) []byte {
 
 // Decode reads what Encode wrote.
 func Decode(data []byte) (*Bundle, error) {
-	head, err := decode(data)
-	return head.Bundle, err
-}
-
-func decode(data []byte) (header, error) {
 	damaged := errors.New("the bundled script is damaged; bundle it again")
 	parts := strings.SplitN(string(data), "\n", 3)
 	head := header{Bundle: &Bundle{}}
 	switch {
 	case json.Unmarshal([]byte(parts[0]), &head) != nil:
-		return header{}, damaged
+		return nil, damaged
 	case head.Format != format:
-		return header{}, fmt.Errorf("the script was bundled in format %d and this agoja reads format %d; use one version of agoja for both", head.Format, format)
+		return nil, fmt.Errorf("the script was bundled in format %d and this agoja reads format %d; use one version of agoja for both", head.Format, format)
 	case len(parts) < 3 || len(parts[2]) != head.CodeSize:
-		return header{}, damaged
+		return nil, damaged
 	}
-	head.SourceMap, head.Code = parts[1], parts[2]
-	return head, nil
+	head.SourceMap, head.Code, head.maker = parts[1], parts[2], head.Maker
+	return head.Bundle, nil
 }
 
 // A Cache keeps the last good bundle of each script in the private folder Dir.
@@ -64,19 +59,18 @@ func (c Cache) path(entry string) string {
 	return filepath.Join(c.Dir, hex.EncodeToString(sum[:16]))
 }
 
-// Get returns the bundle last kept for an entry, or nil. It is fresh if this
-// agoja would build the same from the files as they are now.
-func (c Cache) Get(entry, dir string) (bundle *Bundle, fresh bool) {
+// Get returns the bundle last kept for an entry, or nil.
+func (c Cache) Get(entry, dir string) *Bundle {
 	data, err := os.ReadFile(c.path(EntryPath(entry, dir)))
 	if err != nil {
-		return nil, false
+		return nil
 	}
-	head, err := decode(data)
-	if err != nil {
-		return nil, false
-	}
-	return head.Bundle, head.Maker != "" && head.Maker == maker() && head.Basis.Holds()
+	bundle, _ := Decode(data)
+	return bundle
 }
+
+// Fresh reports whether a bundle from a Cache is what this agoja would build from the files as they are now.
+func (b *Bundle) Fresh() bool { return b.maker != "" && b.maker == maker() && b.Basis.Holds() }
 
 // Keep replaces the bundle that is kept for the same entry.
 func (c Cache) Keep(bundle *Bundle) error {

@@ -129,7 +129,7 @@ func (s ExitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 
 // Main runs the command that the process's arguments name, and returns the exit status.
 func Main(app *App) int {
-	tuneGC()
+	paceGC()
 	cmd, err := app.Root.ExecuteC()
 	if app.screen != nil {
 		app.screen.Close()
@@ -158,13 +158,6 @@ func Main(app *App) int {
 		return 128 + int(stopped.Signal)
 	}
 	return 1
-}
-
-// tuneGC collects less often than Go would, since an interpreter makes much short-lived garbage.
-func tuneGC() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200)
-	}
 }
 
 // Screen returns the terminal, which Main closes.

@@ -8,11 +8,10 @@ import (
 )
 
 // LastGood returns the last version of a script, an absolute path or agoja:NAME, that loaded as a hook, or nil.
-// It is fresh if nothing that it was built from has changed.
-func LastGood(script string) (kept *bundle.Bundle, fresh bool) {
+func LastGood(script string) *bundle.Bundle {
 	cache, err := bundles()
 	if err != nil {
-		return nil, false
+		return nil
 	}
 	return cache.Get(script, "")
 }

@@ -172,6 +172,7 @@ func (l *Loop) nudge() {
 }
 
 func (l *Loop) serve() {
+	GrowStack()
 	alarm := time.NewTimer(time.Hour)
 	defer alarm.Stop()
 	var batch []task

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -46,11 +47,12 @@ func ParseStack(stack string) []Frame {
 	return frames
 }
 
-// Caller returns the innermost of the user's frames on the current stack.
+// Caller returns the place of the innermost of the user's frames on the current stack.
 func (l *Loop) Caller() (Frame, bool) {
-	frames := ParseStack(formatStack(l.CallSite()))
-	if len(frames) == 0 {
-		return Frame{}, false
+	for _, frame := range l.CallSite() {
+		if at := frame.Position(); at.Line > 0 && !strings.HasPrefix(at.Filename, InternalSource) {
+			return Frame{File: cmp.Or(at.Filename, "<eval>"), Line: at.Line, Column: at.Column}, true
+		}
 	}
-	return frames[0], true
+	return Frame{}, false
 }

@@ -16,7 +16,7 @@ func Files(project string) []string {
 				continue
 			}
 			files = append(files, script)
-			if kept, _ := hookstate.LastGood(script); kept != nil {
+			if kept := hookstate.LastGood(script); kept != nil {
 				files = append(files, kept.Inputs...)
 			}
 		}

@@ -15,7 +15,7 @@ const (
 	// busyRate is in bytes allocated a second.
 	busyRate = 16 << 20
 	// A busy heap may grow by busyRoom, or by busyPercent if that is more.
-	busyRoom    = 32 << 20
+	busyRoom    = 16 << 20
 	busyPercent = 200
 	idlePercent = 40
 	// gcFloor is the heap below which Go, at GOGC=100, does not collect.
@@ -42,6 +42,7 @@ type pacer struct {
 
 // paceGC takes start-up for busy, so that an installed hook never collects.
 func paceGC() {
+	runtime.MemProfileRate = 0 // goja links the profiler, which would sample the heap for no reader
 	if os.Getenv("GOGC") != "" {
 		return
 	}

@@ -31,7 +31,7 @@ func TestTheHeapHasRoomOnlyWhileTheProcessIsBusy(t *testing.T) {
 }
 
 func TestABusyHeapGrowsByAFixedRoomOrInProportion(t *testing.T) {
-	for live, want := range map[uint64]int{0: 800, 8 << 20: 400, 1 << 30: 200} {
+	for live, want := range map[uint64]int{0: 400, 5 << 20: 320, 1 << 30: 200} {
 		if got := gcPercent(live, busyRate); got != want {
 			t.Errorf("%d live bytes give GOGC=%d, want %d", live, got, want)
 		}

@@ -11,6 +11,7 @@ type Output struct {
 	*os.File
 	ended  atomic.Bool
 	waited time.Duration
+	wide   bool
 }
 
 // WriterEnded makes reads fail once they have waited for Grace in all. Time between reads does not
@@ -26,5 +27,11 @@ func (o *Output) Read(p []byte) (int, error) {
 		_ = o.SetReadDeadline(began.Add(Grace - o.waited))
 		defer func() { o.waited += time.Since(began) }()
 	}
-	return o.File.Read(p)
+	const usualCapacity = 64 << 10
+	n, err := o.File.Read(p)
+	if n >= usualCapacity && !o.wide {
+		o.wide = true
+		widen(o.File)
+	}
+	return n, err
 }

@@ -76,6 +76,9 @@ func (s *Script) Loop() *loop.Loop { return s.loop }
 // Close stops the script for good. Any goroutine.
 func (s *Script) Close() { s.loop.Stop(loop.ErrClosed) }
 
+// Stopped reports whether the script has been closed or has died. Any goroutine.
+func (s *Script) Stopped() bool { return s.loop.Err() != nil }
+
 // Hooks returns the script's own handlers as they are now. Any goroutine.
 func (s *Script) Hooks() hook.Chain {
 	chain := hook.Chain{nil, s.flowHooks.table.Load()}

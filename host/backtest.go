@@ -30,19 +30,11 @@ func Backtest(ctx context.Context, config Config, test backtest.Test) (report *b
 	if len(script.Hooks().Handlers(hook.PreToolUse)) == 0 {
 		return nil, fmt.Errorf(`%s has no PreToolUse handler, and only those can be backtested; call on("PreToolUse", ...) at its top level`, program.Entry)
 	}
-	conversation := ""
-	test.Guards = func(call transcript.ToolCall) (hook.Chain, error) {
-		if call.SessionID != conversation || script.Loop().Err() != nil {
-			script.Close()
-			scriptConfig := h.ScriptConfig(program, nil)
-			scriptConfig.Node.Env = proc.Setenv(config.Env, "CLAUDE_PROJECT_DIR", call.Project)
-			fresh, err := h.LoadHooks(scriptConfig, program)
-			if err != nil {
-				return nil, err
-			}
-			script, conversation = fresh, call.SessionID
-		}
-		return script.Hooks(), nil
+	script.Close()
+	test.Load = func(call transcript.ToolCall) (backtest.Guards, error) {
+		scriptConfig := h.ScriptConfig(program, nil)
+		scriptConfig.Node.Env = proc.Setenv(config.Env, "CLAUDE_PROJECT_DIR", call.Project)
+		return h.LoadHooks(scriptConfig, program)
 	}
 	return test.Run(h.ctx)
 }

@@ -45,7 +45,7 @@ func (h *Host) NewScript(config bindings.Config) *bindings.Script {
 	script := bindings.NewScript(config)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.scripts = append(slices.DeleteFunc(slices.Clone(h.scripts), func(s *bindings.Script) bool { return s.Loop().Err() != nil }), script)
+	h.scripts = append(slices.DeleteFunc(slices.Clone(h.scripts), (*bindings.Script).Stopped), script)
 	return script
 }
 

@@ -54,27 +54,22 @@ type Call struct {
 type Test struct {
 	Store  *transcript.Store
 	Filter transcript.Filter
-	// Guards returns those that judge a call. An error from it ends the test.
-	Guards func(transcript.ToolCall) (hook.Chain, error)
+	// Load gives a conversation guards of its own, from any goroutine. An error from it ends the test.
+	Load func(transcript.ToolCall) (Guards, error)
 	// Examples is the most calls to keep for each group. Zero keeps them all.
 	Examples int
 }
 
-// Run puts each call to the guards, one at a time and in the order in which each conversation made them.
+// Run puts each call to the guards. The report is the same however the conversations overlap.
 func (t Test) Run(ctx context.Context) (*Report, error) {
 	report := &Report{Groups: []*Group{}}
 	sessions, groups := map[string]bool{}, map[[2]string]*Group{}
-	err := t.Store.ToolCalls(ctx, t.Filter, func(call transcript.ToolCall) error {
-		guards, err := t.Guards(call)
-		if err != nil {
-			return err
-		}
+	err := t.judge(ctx, func(call transcript.ToolCall, decision hook.Decision) {
 		report.Calls++
 		sessions[call.SessionID] = true
-		decision := hook.Decide(ctx, guards, eventOf(call))
 		verdict, reason := report.count(decision)
 		if verdict == "" {
-			return nil
+			return
 		}
 		group := groups[[2]string{verdict, reason}]
 		if group == nil {
@@ -84,7 +79,6 @@ func (t Test) Run(ctx context.Context) (*Report, error) {
 		if group.Count++; t.Examples == 0 || len(group.Calls) < t.Examples {
 			group.Calls = append(group.Calls, Call{call.SessionID, call.AgentID, call.ID, call.Time, call.Cwd, call.Tool, call.Input})
 		}
-		return nil
 	})
 	report.Sessions = len(sessions)
 	slices.SortStableFunc(report.Groups, func(a, b *Group) int { return cmp.Compare(b.Count, a.Count) })
@@ -106,15 +100,4 @@ func (r *Report) count(decision hook.Decision) (verdict, reason string) {
 		return "", ""
 	}
 	return verdict, decision.Reason()
-}
-
-func eventOf(call transcript.ToolCall) hook.Event {
-	fields := map[string]any{
-		"session_id": call.SessionID, "transcript_path": call.Transcript, "cwd": call.Cwd, "permission_mode": call.PermissionMode,
-		"tool_name": call.Tool, "tool_input": call.Input, "tool_use_id": call.ID,
-	}
-	if call.AgentID != "" {
-		fields["agent_id"], fields["agent_type"] = call.AgentID, call.AgentType
-	}
-	return hook.NewEvent(hook.PreToolUse, fields)
 }

@@ -42,7 +42,6 @@ type pacer struct {
 
 // paceGC takes start-up for busy, so that an installed hook never collects.
 func paceGC() {
-	runtime.MemProfileRate = 0 // goja links the profiler, which would sample the heap for no reader
 	if os.Getenv("GOGC") != "" {
 		return
 	}

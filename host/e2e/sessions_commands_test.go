@@ -138,6 +138,11 @@ func TestBacktest(t *testing.T) {
 		t.Error("a handler's command, write or turn went through")
 	}
 
+	p.Write("exits.ts", `import { on } from "agoja"; on("PreToolUse", ({ tool_input }) => { if (tool_input.command === "git push") process.exit(); });`)
+	sessionsRun(t, p, "backtest exits.ts --all", 0, "9 tool calls in 3 conversations", "6 passed", "3 on which a guard failed")
+	p.Write("fickle.ts", `import { on } from "agoja"; on("PreToolUse", () => {}); if (process.env.CLAUDE_PROJECT_DIR) throw new Error("not here");`)
+	sessionsRun(t, p, "backtest fickle.ts --all", 1, "not here")
+
 	p.Write("other.ts", `import { on } from "agoja"; on("Stop", () => {});`)
 	sessionsRun(t, p, "backtest other.ts", 1, "has no PreToolUse handler")
 }

@@ -138,7 +138,7 @@ func TestBacktest(t *testing.T) {
 		t.Error("a handler's command, write or turn went through")
 	}
 
-	p.Write("exits.ts", `import { on } from "agoja"; on("PreToolUse", ({ tool_input }) => { if (tool_input.command === "git push") process.exit(); });`)
+	p.Write("exits.ts", `import { on } from "agoja"; on("PreToolUse", ({ tool_input }) => { if (/push(?!.*force)/.test(tool_input.command)) process.exit(); });`)
 	sessionsRun(t, p, "backtest exits.ts --all", 0, "9 tool calls in 3 conversations", "6 passed", "3 on which a guard failed")
 	p.Write("fickle.ts", `import { on } from "agoja"; on("PreToolUse", () => {}); if (process.env.CLAUDE_PROJECT_DIR) throw new Error("not here");`)
 	sessionsRun(t, p, "backtest fickle.ts --all", 1, "not here")

@@ -98,8 +98,10 @@ func (b *Backend) Open(ctx context.Context, link *agent.Link) (agent.Conversatio
 		return nil, err
 	}
 	c := newConversation(link, launch)
-	if c.leaveQueue, err = b.starts.enter(ctx); err != nil {
-		return nil, err
+	if !launch.wrapped() {
+		if c.leaveQueue, err = b.starts.enter(ctx); err != nil {
+			return nil, err
+		}
 	}
 	if !b.spares.claim(ctx, c) {
 		if err := c.start(ctx); err != nil {

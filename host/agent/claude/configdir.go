@@ -38,7 +38,7 @@ func (l *launch) writableConfigDir(ctx context.Context, link *agent.Link) (strin
 		return "", fmt.Errorf("cannot tell where Claude Code keeps its conversations: %w", err)
 	}
 	// A wrapper's CLI may live on another file system altogether.
-	if !l.options.Persists() || len(l.options.Strings("command")) > 1 || canSaveIn(original) == nil {
+	if !l.options.Persists() || l.wrapped() || canSaveIn(original) == nil {
 		return original, nil
 	}
 	standIn, err := makeStandIn(original, globalConfigFile(l.cmd.Env))

@@ -71,6 +71,9 @@ func (l *launch) flag(name string, value ...string) {
 	l.cmd.Args = append(l.cmd.Args, strings.Join(append([]string{name}, value...), "="))
 }
 
+// wrapped reports whether the CLI is started by way of another program, and so may run on another machine.
+func (l *launch) wrapped() bool { return len(l.options.Strings("command")) > 1 }
+
 func (l *launch) setenv(name, value string) { l.cmd.Env = proc.Setenv(l.cmd.Env, name, value) }
 
 func (l *launch) prepareStorage(ctx context.Context, link *agent.Link) (err error) {

@@ -56,7 +56,7 @@ type sparePool struct {
 func (l *launch) spareKey() string {
 	o := l.options
 	particular := []string{"resume", "continue", "sessionId", "title", "mcpServers", "plugins", "agent", "extraArgs", "additionalDirectories", "sandbox"}
-	if slices.ContainsFunc(particular, o.Has) || len(o.Strings("command")) > 1 || o.Mirror != nil || o.Stderr != nil || proc.Getenv(o.BaseEnv, "AGOJA_SPARES") == "0" {
+	if slices.ContainsFunc(particular, o.Has) || l.wrapped() || o.Mirror != nil || o.Stderr != nil || proc.Getenv(o.BaseEnv, "AGOJA_SPARES") == "0" {
 		return ""
 	}
 	text, _ := json.Marshal([]any{l.cmd.Path, l.cmd.Args, l.cmd.Dir, l.cmd.Env, l.initialize})

@@ -32,9 +32,11 @@ func gcPercent(live uint64, rate float64) int {
 }
 
 // A pacer looks at the heap after each collection, and by the clock while the process is busy.
+// It leaves the collector alone once a command has set its own pace.
 type pacer struct {
 	mu        sync.Mutex
 	recheck   *time.Timer
+	watching  sync.Once
 	since     time.Time
 	allocated uint64
 	percent   int
@@ -52,6 +54,13 @@ func paceGC() {
 	p.set(gcPercent(0, busyRate))
 }
 
+// paceGCForIndex is for a command whose heap is mostly the index of conversations, which stays.
+func paceGCForIndex() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
+}
+
 func (p *pacer) set(percent int) {
 	if percent != p.percent {
 		p.percent = percent
@@ -62,11 +71,11 @@ func (p *pacer) set(percent int) {
 func (p *pacer) look() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.allocated == 0 {
-		p.watchCollections()
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/gogc:percent"}}
+	if metrics.Read(heap); int(heap[2].Value.Uint64()) != p.percent {
+		return
 	}
-	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
-	metrics.Read(heap)
+	p.watching.Do(p.watchCollections)
 	live, allocated := heap[0].Value.Uint64(), heap[1].Value.Uint64()
 	p.set(gcPercent(live, float64(allocated-p.allocated)/time.Since(p.since).Seconds()))
 	if p.since, p.allocated = time.Now(), allocated; p.percent != idlePercent {

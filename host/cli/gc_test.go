@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"testing"
+	"time"
 
 	"agoja/host/agojatest"
 )
@@ -13,11 +15,12 @@ var garbage []byte
 func TestTheHeapHasRoomOnlyWhileTheProcessIsBusy(t *testing.T) {
 	t.Setenv("GOGC", "")
 	defer debug.SetGCPercent(debug.SetGCPercent(100))
-	idle := func() bool {
-		percent := []metrics.Sample{{Name: "/gc/gogc:percent"}}
-		metrics.Read(percent)
-		return percent[0].Value.Uint64() == idlePercent
+	percent := func() uint64 {
+		sample := []metrics.Sample{{Name: "/gc/gogc:percent"}}
+		metrics.Read(sample)
+		return sample[0].Value.Uint64()
 	}
+	idle := func() bool { return percent() == idlePercent }
 	paceGC()
 	for range 2 {
 		agojatest.Eventually(t, "a small heap", idle)
@@ -27,6 +30,13 @@ func TestTheHeapHasRoomOnlyWhileTheProcessIsBusy(t *testing.T) {
 			}
 			return !idle()
 		})
+	}
+	agojatest.Eventually(t, "a small heap", idle)
+	debug.SetGCPercent(77)
+	for began := time.Now(); time.Since(began) < 2*paceRecheck; runtime.GC() {
+		if percent() != 77 {
+			t.Fatal("the pacer overrode a command's own setting")
+		}
 	}
 }
 

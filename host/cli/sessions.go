@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -62,8 +60,8 @@ func (c *historyCommand) define(cmd *cobra.Command, run func(ctx context.Context
 		cmd.Flags().StringVar(&c.since, "since", "", "leave out what came before `WHEN`: an age such as 7d, or a date")
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if os.Getenv("GOGC") == "" {
-			debug.SetGCPercent(50) // the heap is mostly the index, which stays
+		if cmd.Name() != "backtest" { // which runs a script
+			paceGCForIndex()
 		}
 		if c.config, err = c.app.HostConfig(); err != nil {
 			return err

@@ -3,12 +3,14 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/tidwall/gjson"
@@ -91,4 +93,21 @@ func TestDeadSpareFallsBackToAColdStart(t *testing.T) {
 	p := agojatest.New(t)
 	p.Model.Add(awaitSpare(t, p, func(pid int) { _ = syscall.Kill(pid, syscall.SIGKILL) }), mockmodel.Text("cold"))
 	checkScript(p, `await query("one"); assert.equal((await query("two", { retry: false })).text, "cold");`)
+}
+
+func TestSparesAreBoundedAndDieWithTheRun(t *testing.T) {
+	t.Parallel()
+	const conversations, most = 6, 4
+	p := agojatest.New(t, mockmodel.Reply{Text: "late", DelayMs: 600_000, Forever: true})
+	p.Write("x.ts", fmt.Sprintf(`import { query } from "agoja"; await Promise.all(Array.from({ length: %d }, () => query("hi")));`, conversations))
+	run := p.Start("run", "x.ts")
+	spares := func() int { return len(p.ProcessesWith("--await-claim")) }
+	run.Until("every conversation and its spare", func() bool { return len(p.Model.Requests()) == conversations && spares() >= most })
+	time.Sleep(1500 * time.Millisecond) // the other two would have started by now
+	if got := spares(); got != most {
+		t.Errorf("there are %d spares, want %d", got, most)
+	}
+	run.Signal(syscall.SIGKILL)
+	run.Wait()
+	p.NoneLeft()
 }

@@ -159,5 +159,5 @@ func (s *Script) Signal(ctx, limit context.Context, name string) bool {
 	if _, threw := errors.AsType[*loop.Error](err); threw {
 		s.loop.Stop(err)
 	}
-	return heard || s.loop.Err() != nil
+	return heard || s.Stopped()
 }

@@ -24,7 +24,7 @@ func (c Config) compileCached(entry, dir string) (*modules.Program, error) {
 		return c.Modules.Compile(entry, dir)
 	}
 	cache := bundle.Cache{Dir: filepath.Join(folder, "agoja", "bundles")}
-	if program, fresh := modules.FromKept(cache.Get(entry, dir)); fresh {
+	if program := modules.FromKept(cache.Get(entry, dir)); program != nil {
 		return program, nil
 	}
 	program, err := c.Modules.Compile(entry, dir)

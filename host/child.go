@@ -119,7 +119,7 @@ func (h *Host) RunChild(ctx context.Context, child Child) (json.RawMessage, erro
 	if err == nil {
 		err = script.Drain(ctx)
 	}
-	if script.Loop().Err() != nil { // such a turn would have every call refused, and then be recorded as finished
+	if script.Stopped() { // such a turn would have every call refused, and then be recorded as finished
 		conversations.Abort(hasOwnCallbacks)
 	}
 	code := 0

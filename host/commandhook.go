@@ -82,7 +82,7 @@ func (c *CommandHook) load(s *hookScript) error {
 	}
 
 	kept := hookstate.LastGood(s.entry)
-	if program, fresh := modules.FromKept(kept); fresh {
+	if program := modules.FromKept(kept); program != nil {
 		return unloadable(start(program, nil))
 	}
 	program, err := c.host.Compile(s.entry)

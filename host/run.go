@@ -128,7 +128,7 @@ func (h *Host) exit(script *bindings.Script, failure error) error {
 	if h.ctx.Err() != nil {
 		return context.Cause(h.ctx)
 	}
-	if thrown, ok := errors.AsType[*loop.Error](failure); script.Loop().Err() == nil && (!ok || !thrown.Fatal) {
+	if thrown, ok := errors.AsType[*loop.Error](failure); !script.Stopped() && (!ok || !thrown.Fatal) {
 		h.windDown(failure)
 		code, err := script.Exit(h.ctx, failure != nil)
 		if failure == nil {

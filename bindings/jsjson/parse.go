@@ -15,8 +15,9 @@ import (
 	"unsafe"
 
 	"github.com/dop251/goja"
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"agoja/host/jsonfile"
 )
 
 // MaxDepth is how deeply arrays and objects may nest, in either direction.
@@ -53,7 +54,7 @@ var parsers = sync.Pool{New: func() any { return &parser{seed: maphash.MakeSeed(
 // Parse decodes one JSON value into plain objects and arrays. It does not keep data.
 func Parse(vm *goja.Runtime, data []byte) (goja.Value, error) { return parse(vm, data, len(data)) }
 
-// ParseString is Parse for text that never changes. A string that makes up most of it is not copied.
+// ParseString is Parse for text that never changes. A string that makes up a third of it or more is not copied.
 func ParseString(vm *goja.Runtime, text string) (goja.Value, error) {
 	return parse(vm, unsafe.Slice(unsafe.StringData(text), len(text)), len(text)/3)
 }
@@ -67,7 +68,7 @@ func parse(vm *goja.Runtime, data []byte, sharedFrom int) (goja.Value, error) {
 	}
 	// jsontext reads a bytes.Buffer in place.
 	p.source, p.sharedFrom = *bytes.NewBuffer(data), sharedFrom
-	p.decoder.Reset(&p.source, lenient)
+	p.decoder.Reset(&p.source, jsonfile.Lenient)
 	value, err := p.value(0)
 	if err != nil {
 		return nil, explain(err, data)
@@ -77,8 +78,6 @@ func parse(vm *goja.Runtime, data []byte, sharedFrom int) (goja.Value, error) {
 	}
 	return value, nil
 }
-
-var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 func (p *parser) release() {
 	p.source = bytes.Buffer{}

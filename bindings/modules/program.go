@@ -45,16 +45,17 @@ func build(entry, dir string, options bundle.Options) (*Program, error) {
 	return FromBundle(built)
 }
 
-// FromKept compiles what a bundle.Cache gave, and meanwhile checks that it is still fresh. Any goroutine.
-func FromKept(kept *bundle.Bundle) (program *Program, fresh bool) {
+// FromKept compiles what a bundle.Cache gave, and meanwhile checks that it is still fresh.
+// It returns nil if the script must be built again. Any goroutine.
+func FromKept(kept *bundle.Bundle) (program *Program) {
 	if kept == nil {
-		return nil, false
+		return nil
 	}
 	compiled := ahead(kept, func() (*Program, error) { return FromBundle(kept) })
 	if kept.Fresh() {
 		program, _ = compiled() // building it afresh will say what is wrong
 	}
-	return program, program != nil
+	return program
 }
 
 // ahead returns a function that gives the results of work. For a bundle that is large enough to pay for another thread, work starts at once.

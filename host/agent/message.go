@@ -7,6 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
+
+	"agoja/host/jsonfile"
 )
 
 // A Message is one of the CLI's messages, in the official SDK's shape.
@@ -70,7 +72,7 @@ func (m Message) FromModel() bool {
 // readExchange checks a line and picks from it in one pass. It skips what has an unexpected shape.
 func readExchange(line []byte) (e *Exchange, sound bool) {
 	e = &Exchange{}
-	r := &picker{Decoder: jsontext.NewDecoder(bytes.NewBuffer(line), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))}
+	r := &picker{Decoder: jsontext.NewDecoder(bytes.NewBuffer(line), jsonfile.Lenient)}
 	block := func() {
 		var b ToolBlock
 		var kind string

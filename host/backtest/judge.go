@@ -1,6 +1,7 @@
 package backtest
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 
@@ -28,42 +29,37 @@ type trial struct {
 
 // judge decides the calls of each conversation in order, several conversations at once, and visits all in the order of the store.
 func (t Test) judge(ctx context.Context, visit func(transcript.ToolCall, hook.Decision)) error {
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
+	group, working := errgroup.WithContext(ctx)
+	group.SetLimit(1 + runtime.GOMAXPROCS(0)) // one deals
 	trials := make(chan trial, window)
-	go func() {
-		defer close(trials)
-		if err := t.deal(ctx, fail, trials); err != nil {
-			fail(err)
-		}
-	}()
+	group.Go(func() error { return t.deal(working, group, trials) })
 	for next := range trials {
 		select {
 		case decision := <-next.decision:
 			visit(next.call, decision)
-		case <-ctx.Done():
+		case <-working.Done():
 		}
 	}
-	return context.Cause(ctx)
+	return cmp.Or(group.Wait(), context.Cause(ctx))
 }
 
-// deal sends each call to its conversation's goroutine and to all, and returns when those goroutines have ended.
-func (t Test) deal(ctx context.Context, fail context.CancelCauseFunc, all chan<- trial) error {
-	var judges errgroup.Group
-	judges.SetLimit(runtime.GOMAXPROCS(0))
-	var conversation *string
-	own := make(chan trial)
-	err := t.Store.ToolCalls(ctx, t.Filter, func(call transcript.ToolCall) error {
-		if conversation == nil || call.SessionID != *conversation {
+// deal sends each call to its conversation's goroutine and to all, which it then closes.
+func (t Test) deal(ctx context.Context, group *errgroup.Group, all chan<- trial) error {
+	defer close(all)
+	var conversation string
+	var own chan trial
+	finish := func() {
+		if own != nil {
 			close(own)
+		}
+	}
+	defer finish()
+	return t.Store.ToolCalls(ctx, t.Filter, func(call transcript.ToolCall) error {
+		if own == nil || call.SessionID != conversation {
+			finish()
 			calls := make(chan trial, window)
-			conversation, own = &call.SessionID, calls
-			judges.Go(func() error {
-				if err := t.decide(ctx, calls); err != nil {
-					fail(err)
-				}
-				return nil
-			})
+			conversation, own = call.SessionID, calls
+			group.Go(func() error { return t.decide(ctx, calls) })
 		}
 		next := trial{call, make(chan hook.Decision, 1)}
 		select {
@@ -73,9 +69,6 @@ func (t Test) deal(ctx context.Context, fail context.CancelCauseFunc, all chan<-
 		}
 		return context.Cause(ctx)
 	})
-	close(own)
-	_ = judges.Wait() // they report through fail
-	return err
 }
 
 func (t Test) decide(ctx context.Context, trials <-chan trial) (err error) {

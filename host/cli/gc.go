@@ -42,7 +42,7 @@ type pacer struct {
 	percent   int
 }
 
-// paceGC takes start-up for busy, so that an installed hook never collects.
+// paceGC takes start-up for busy, so that a small installed hook never collects.
 func paceGC() {
 	if os.Getenv("GOGC") != "" {
 		return

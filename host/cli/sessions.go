@@ -49,6 +49,9 @@ func sessionsCommands(app *App) []*cobra.Command {
 	}
 	parent.PersistentFlags().StringVar(&c.backend, "backend", "claude", "whose conversations: `NAME` is claude or codex")
 	parent.AddCommand(c.listCommand(), c.showCommand(), c.searchCommand(), c.usageCommand())
+	for _, cmd := range parent.Commands() {
+		cmd.PreRun = func(*cobra.Command, []string) { paceGCForIndex() }
+	}
 	return []*cobra.Command{parent, c.backtestCommand()}
 }
 
@@ -60,9 +63,6 @@ func (c *historyCommand) define(cmd *cobra.Command, run func(ctx context.Context
 		cmd.Flags().StringVar(&c.since, "since", "", "leave out what came before `WHEN`: an age such as 7d, or a date")
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if cmd.Name() != "backtest" { // which runs a script
-			paceGCForIndex()
-		}
 		if c.config, err = c.app.HostConfig(); err != nil {
 			return err
 		}

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"agoja/host/event"
+	"agoja/host/jsonfile"
 )
 
 // formatVersion is the journal format that this build writes, and the newest that it reads.
@@ -129,7 +129,7 @@ func decode(line []byte) (r record, err error) {
 		line, value = append(line[:head:head], '}'), line[end-size:end]
 	}
 	// It reads in one pass where encoding/json takes two. A request may hold any JSON that a script gave.
-	err = jsonv2.Unmarshal(line, &r, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	err = jsonv2.Unmarshal(line, &r, jsonfile.Lenient)
 	if value != nil {
 		r.Value = value
 	}

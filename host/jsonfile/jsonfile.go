@@ -7,8 +7,12 @@ import (
 	"errors"
 	"fmt"
 
+	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
+
+// Lenient reads what JSON.parse takes and jsontext by default does not: a name that stands twice, and broken text.
+var Lenient = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 // Check returns text without its byte order mark, or an error with the line of its first mistake.
 // A name that stands twice is one, since readers differ in which of the two they take.

@@ -6,6 +6,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
+
+	"agoja/host/jsonfile"
 )
 
 // An entry holds the fields of a line that matter here. Its strings are views of the line.
@@ -147,5 +149,5 @@ func withoutBulk(text string) string {
 
 // isValid accepts half a surrogate pair, which the CLI writes when it cuts a long output short.
 func isValid(json []byte) bool {
-	return jsontext.Value(json).IsValid(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	return jsontext.Value(json).IsValid(jsonfile.Lenient)
 }

@@ -13,6 +13,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
+
+	"agoja/host/jsonfile"
 )
 
 // A Hit is a conversation that contains the text searched for.
@@ -184,7 +186,7 @@ func (q *query) inContent(hit *Hit, content gjson.Result, match Match) {
 // inputText returns the values in a tool's input, without its keys or JSON's escapes.
 func inputText(input string) string {
 	var text strings.Builder
-	decoder := jsontext.NewDecoder(strings.NewReader(input), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	decoder := jsontext.NewDecoder(strings.NewReader(input), jsonfile.Lenient)
 	for {
 		token, err := decoder.ReadToken()
 		if err != nil {
